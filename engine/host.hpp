@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/geometry.hpp"
+
+namespace halotile {
+
+// The cores that this process may use, under its affinity mask and its cgroup's quota.
+int allowed_cores();
+
+// The memory that this process may use: the machine's, or its cgroup's limit if that is less.
+Index allowed_memory();
+
+// Keeps the calling thread, and so the memory that it touches first, on one NUMA node.
+void bind_thread_to_node(int node);
+
+// The NUMA node of a PCI device such as "0000:3b:00.0", if the machine says.
+std::optional<int> numa_node_of(const std::string& pci_address);
+
+// A size as `--memory` takes it, rounded up: "640K", "512M", "12G".
+std::string format_memory(Index bytes);
+
+}  // namespace halotile
