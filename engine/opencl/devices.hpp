@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct DeviceOptions {
   std::optional<int> threads;
   // Follows the kind of device unless set, which lets a CPU test the kernels meant for GPUs.
   std::optional<Blocking> blocking;
+  // Changes each program's text before it is built, which lets a test play a faulty driver.
+  std::function<void(std::string&)> edit_source;
 };
 
 struct DeviceInfo {

@@ -1,0 +1,108 @@
+#include "engine/host.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+namespace halotile {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The folders of this process's cgroup and of those above it, all of whose limits apply. Version 2
+// has one tree for all controllers, version 1 a tree for each.
+std::vector<fs::path> cgroup_folders(const std::string& controller) {
+  std::vector<fs::path> folders;
+  std::ifstream membership("/proc/self/cgroup");
+  std::string id;
+  std::string controllers;
+  std::string group;
+  while (std::getline(membership, id, ':') && std::getline(membership, controllers, ':') &&
+         std::getline(membership, group)) {
+    const bool listed = ("," + controllers + ",").find("," + controller + ",") != std::string::npos;
+    if (!controllers.empty() && !listed) continue;
+    folders.push_back(fs::path("/sys/fs/cgroup") / controllers);
+    for (const fs::path& part : fs::path(group).relative_path()) {
+      folders.push_back(folders.back() / part);
+    }
+  }
+  return folders;
+}
+
+// The positive numbers at the start of a file. "max" and -1 mean that there is no limit.
+std::vector<Index> read_limits(const fs::path& file) {
+  std::vector<Index> numbers;
+  std::ifstream stream(file);
+  for (Index number = 0; stream >> number && number > 0;) numbers.push_back(number);
+  return numbers;
+}
+
+Index cores_in_quota() {
+  Index cores = CPU_SETSIZE;
+  for (const fs::path& folder : cgroup_folders("cpu")) {
+    std::vector<Index> quota_and_period;
+    for (const char* name : {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
+      for (const Index number : read_limits(folder / name)) quota_and_period.push_back(number);
+    }
+    if (quota_and_period.size() == 2) {
+      cores = std::min(cores, ceil_div(quota_and_period[0], quota_and_period[1]));
+    }
+  }
+  return cores;
+}
+
+}  // namespace
+
+int allowed_cores() {
+  static const Index quota = cores_in_quota();
+  cpu_set_t mask;
+  const bool known = sched_getaffinity(getpid(), sizeof mask, &mask) == 0;
+  const Index cores = known ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
+  return static_cast<int>(std::min(cores, quota));
+}
+
+Index allowed_memory() {
+  static const Index allowed = [] {
+    Index bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    for (const fs::path& folder : cgroup_folders("memory")) {
+      for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+        for (const Index limit : read_limits(folder / name)) bytes = std::min(bytes, limit);
+      }
+    }
+    return bytes;
+  }();
+  return allowed;
+}
+
+void bind_thread_to_node(int node) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t near;
+  CPU_ZERO(&near);
+  std::ifstream list(fmt::format("/sys/devices/system/node/node{}/cpulist", node));  // "0-7,16"
+  for (int first = 0; list >> first; list.ignore()) {
+    int last = first;
+    if (list.peek() == '-') list.ignore() >> last;
+    for (int core = first; core <= last && core < CPU_SETSIZE; ++core) CPU_SET(core, &near);
+  }
+  CPU_AND(&near, &near, &allowed);
+  // A cluster's scheduler may have granted only cores of another node.
+  if (CPU_COUNT(&near) > 0) sched_setaffinity(0, sizeof near, &near);
+}
+
+std::optional<int> numa_node_of(const std::string& pci_address) {
+  int node = -1;
+  std::ifstream(fs::path("/sys/bus/pci/devices") / pci_address / "numa_node") >> node;
+  return node >= 0 ? std::optional(node) : std::nullopt;
+}
+
+std::string format_memory(Index bytes) {
+  if (bytes > Index{10} << 30) return fmt::format("{}G", ceil_div(bytes, Index{1} << 30));
+  if (bytes >= Index{1} << 20) return fmt::format("{}M", ceil_div(bytes, Index{1} << 20));
+  return fmt::format("{}K", ceil_div(bytes, 1024));
+}
+
+}  // namespace halotile

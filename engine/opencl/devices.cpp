@@ -1,0 +1,258 @@
+#include "engine/opencl/devices.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <future>
+
+#include "engine/host.hpp"
+#include "engine/opencl/quirks.hpp"
+#include "engine/opencl/slot.hpp"
+
+namespace halotile {
+namespace {
+
+constexpr int most_slots = 16;
+
+class OpenClDevice final : public Device, public std::enable_shared_from_this<OpenClDevice> {
+ public:
+  OpenClDevice(DeviceState::Settings settings, cl::Context context, DeviceLimits limits)
+      : state_(std::move(settings), std::move(context)), limits_(std::move(limits)) {}
+
+  const DeviceLimits& limits() const override { return limits_; }
+
+  std::shared_ptr<Slot> lend_slot() override try {
+    quirks::start_opencl(std::nullopt);  // refuses in a forked process
+    std::unique_ptr<Slot> slot = take_idle_slot();
+    if (!slot) slot = std::make_unique<OpenClSlot>(state_);
+    return {slot.release(), [device = shared_from_this()](Slot* returned) {
+              const std::lock_guard lock(device->mutex_);
+              device->idle_.emplace_back(returned);
+            }};
+  } catch (const cl::Error& error) {
+    throw state_.failure(error);
+  }
+
+ private:
+  std::unique_ptr<Slot> take_idle_slot() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return nullptr;
+    std::unique_ptr<Slot> slot = std::move(idle_.back());
+    idle_.pop_back();
+    return slot;
+  }
+
+  DeviceState state_;
+  DeviceLimits limits_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Slot>> idle_;
+};
+
+struct Found {
+  cl::Device device;
+  DeviceInfo info;
+};
+
+DeviceInfo describe_device(const cl::Device& device) {
+  const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+  const char* other_kind = (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "accelerator";
+  return {.name = device.getInfo<CL_DEVICE_NAME>(),
+          .kind = (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : other_kind,
+          .platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
+          .driver = device.getInfo<CL_DRIVER_VERSION>(),
+          .pci_address = quirks::pci_address(device),
+          .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+          .memory_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>())};
+}
+
+// GPUs come first, and one that several platforms offer comes once.
+std::vector<Found> find_devices(std::optional<int> threads) {
+  std::vector<Found> found;
+  std::map<std::string, std::string> platform_of;
+  for (const cl::Device& device : quirks::start_opencl(threads)) {
+    DeviceInfo info = describe_device(device);
+    // Within one platform, partitions of a card share its address and are devices of their own.
+    const std::string identity = quirks::hardware_identity(device);
+    const bool seen = !identity.empty() &&
+                      platform_of.emplace(identity, info.platform).first->second != info.platform;
+    if (!seen) found.push_back({device, std::move(info)});
+  }
+  std::ranges::stable_partition(found, [](const Found& f) { return f.info.kind == "gpu"; });
+  for (int index = 0; Found & f : found) f.info.index = index++;
+  return found;
+}
+
+bool has_uint16_images(const cl::Device& device, const cl::Context& context) {
+  if (!device.getInfo<CL_DEVICE_IMAGE_SUPPORT>()) return false;
+  std::vector<cl::ImageFormat> formats;
+  context.getSupportedImageFormats(CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, &formats);
+  return std::ranges::any_of(formats, [](const cl::ImageFormat& format) {
+    return format.image_channel_order == CL_R &&
+           format.image_channel_data_type == CL_UNSIGNED_INT16;
+  });
+}
+
+struct Selection {
+  std::string word;  // empty for indices
+  int parts = 0;     // of "cpu/N"
+  std::vector<int> indices;
+};
+
+Selection parse_selection(const std::string& text) {
+  const auto number = [&](std::string_view digits, int least) {
+    while (digits.starts_with(' ')) digits.remove_prefix(1);
+    int value = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
+    if (error != std::errc() || end != digits.end() || value < least) {
+      throw UsageError("--devices: '{}' is not auto, all, gpu, cpu, cpu/N or indices such as 0,2",
+                       text);
+    }
+    return value;
+  };
+  if (text == "auto" || text == "all" || text == "gpu" || text == "cpu") return {text};
+  if (text.starts_with("cpu/")) return {"cpu", number(std::string_view(text).substr(4), 1)};
+  Selection selection;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find(',', begin), text.size());
+    selection.indices.push_back(number(std::string_view(text).substr(begin, end - begin), 0));
+    begin = end + 1;
+  }
+  return selection;
+}
+
+std::vector<Found> partition(const Found& cpu, int parts) {
+  if (parts == 1) return {cpu};
+  if (parts > cpu.info.compute_units) {
+    throw DeviceError("--devices cpu/{}: {} has only {} cores to share out", parts, cpu.info.name,
+                      cpu.info.compute_units);
+  }
+  const std::array<cl_device_partition_property, 3> equally{CL_DEVICE_PARTITION_EQUALLY,
+                                                            cpu.info.compute_units / parts, 0};
+  std::vector<cl::Device> devices;
+  cl::Device(cpu.device).createSubDevices(equally.data(), &devices);
+  std::vector<Found> pieces;
+  for (int part = 0; part < parts; ++part) {
+    pieces.push_back({devices.at(part), cpu.info});
+    pieces.back().info.name += fmt::format(" (part {} of {})", part + 1, parts);
+  }
+  return pieces;
+}
+
+std::vector<Found> select(const std::vector<Found>& all, const std::string& text) {
+  const Selection selection = parse_selection(text);
+  if (all.empty()) {
+    throw DeviceError(
+        "no OpenCL device was found; install a GPU's OpenCL driver, or pocl-opencl-icd for the CPU");
+  }
+  std::vector<Found> chosen;
+  for (const int index : selection.indices) {
+    if (index >= std::ssize(all)) {
+      throw DeviceError("--devices {}: there is no device {}; `halotile devices` lists the {} found",
+                        text, index, all.size());
+    }
+    chosen.push_back(all[index]);
+  }
+  std::string kind = selection.word;
+  if (kind == "auto") kind = all.front().info.kind;
+  for (const Found& found : all) {
+    if (kind == "all" || kind == found.info.kind) chosen.push_back(found);
+  }
+  if (chosen.empty()) {
+    throw DeviceError("--devices {}: there is no such device; `halotile devices` lists the {} found",
+                      text, all.size());
+  }
+  // Two drivers for the CPU would only compete for its cores.
+  if (selection.word == "auto" && kind == "cpu") {
+    std::erase_if(chosen, [platform = chosen.front().info.platform](const Found& found) {
+      return found.info.platform != platform;
+    });
+  }
+  return selection.parts > 0 ? partition(chosen.front(), selection.parts) : chosen;
+}
+
+std::string advice_without(const std::vector<Found>& all, int index) {
+  std::vector<int> others;
+  for (const Found& found : all) {
+    if (found.info.index != index) others.push_back(found.info.index);
+  }
+  if (others.empty()) return "it is the only device, so --devices cannot avoid it";
+  return fmt::format("--devices {} avoids it", fmt::join(others, ","));
+}
+
+std::shared_ptr<Device> open_device(const Found& found, const DeviceOptions& options,
+                                    const std::string& advice) {
+  const cl::Device& device = found.device;
+  const DeviceInfo& info = found.info;
+  const bool is_host = info.kind == "cpu";
+  DeviceState::Settings settings{
+      .device = device,
+      .traits = {.label = fmt::format("device {} ({})", info.index, info.name),
+                 .advice = advice,
+                 .blocking = options.blocking.value_or(is_host ? Blocking::cpu : Blocking::gpu)},
+      .is_host = is_host,
+      .edit_source = options.edit_source};
+  DeviceTraits& traits = settings.traits;
+  try {
+    traits.vector_lanes = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 16 ? 16 : 8;
+    traits.local_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
+    traits.largest_group = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
+    const cl::Context context(device);
+    DeviceLimits limits{.name = info.name, .slots = most_slots, .is_host = is_host};
+    // Kernels index a plane with 32 bits.
+    limits.largest_buffer =
+        std::min<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(), Index{1} << 30);
+    limits.memory = info.memory_bytes;
+    if (!info.pci_address.empty()) limits.numa_node = numa_node_of(info.pci_address);
+
+    const bool forced = options.upload == Upload::image;
+    if (forced || (options.upload == Upload::automatic && info.kind == "gpu")) {
+      if (has_uint16_images(device, context)) {
+        settings.largest_image = {static_cast<Index>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>()),
+                                  static_cast<Index>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>())};
+        limits.largest_input = settings.largest_image;
+      } else if (forced) {
+        throw DeviceError("{} has no CL_R/CL_UNSIGNED_INT16 images; use --upload buffer",
+                          traits.label);
+      }
+    }
+    return std::make_shared<OpenClDevice>(settings, context, limits);
+  } catch (const cl::Error& error) {
+    throw DeviceError("{} cannot be opened ({}); {}", traits.label, describe(error), advice);
+  }
+}
+
+}  // namespace
+
+void check_device_selection(const std::string& selection) { parse_selection(selection); }
+
+std::vector<DeviceInfo> list_devices(std::optional<int> threads) try {
+  std::vector<DeviceInfo> list;
+  for (Found& found : find_devices(threads)) {
+    try {
+      found.info.uint16_images = has_uint16_images(found.device, cl::Context(found.device));
+    } catch (const cl::Error&) {
+      // A device that another process holds alone still belongs in the list.
+    }
+    list.push_back(found.info);
+  }
+  return list;
+} catch (const cl::Error& error) {
+  throw DeviceError("the OpenCL devices cannot be listed ({})", describe(error));
+}
+
+Devices open_devices(const DeviceOptions& options) try {
+  const std::vector<Found> all = find_devices(options.threads);
+  // A context takes a GPU's driver a few tenths of a second, so they are made side by side.
+  std::vector<std::future<std::shared_ptr<Device>>> opening;
+  for (const Found& found : select(all, options.selection)) {
+    opening.push_back(std::async(std::launch::async, open_device, found, std::cref(options),
+                                 advice_without(all, found.info.index)));
+  }
+  Devices devices;
+  for (auto& device : opening) devices.push_back(device.get());
+  return devices;
+} catch (const cl::Error& error) {
+  throw DeviceError("--devices {}: {}", options.selection, describe(error));
+}
+
+}  // namespace halotile

@@ -1,0 +1,137 @@
+#include "engine/opencl/quirks.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+
+#include "engine/error.hpp"
+#include "engine/host.hpp"
+
+namespace halotile::quirks {
+namespace {
+
+// Loading PoCL's LLVM takes over the handlers of many signals, SIGINT and SIGTERM among them.
+class SignalHandlersKept {
+ public:
+  SignalHandlersKept() {
+    for (int signal = 1; signal < standard_signals; ++signal) {
+      sigaction(signal, nullptr, &handlers_.at(signal));
+    }
+  }
+  SignalHandlersKept(const SignalHandlersKept&) = delete;
+  SignalHandlersKept& operator=(const SignalHandlersKept&) = delete;
+  ~SignalHandlersKept() {
+    for (int signal = 1; signal < standard_signals; ++signal) {
+      sigaction(signal, &handlers_.at(signal), nullptr);
+    }
+  }
+
+ private:
+  static constexpr int standard_signals = 32;
+  std::array<struct sigaction, standard_signals> handlers_{};
+};
+
+std::vector<cl::Device> load_drivers(std::optional<int> threads) {
+  // PoCL starts a thread for each core of the machine, whatever the affinity mask or the quota.
+  // Versions 3 and 4 name the remedy differently.
+  const std::string count = std::to_string(threads.value_or(allowed_cores()));
+  for (const char* name : {"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"}) {
+    setenv(name, count.c_str(), threads ? 1 : 0);
+  }
+  const SignalHandlersKept kept;
+  std::vector<cl::Platform> platforms;
+  try {
+    cl::Platform::get(&platforms);
+  } catch (const cl::Error&) {
+    return {};  // the loader reports a machine without drivers as an error
+  }
+  std::vector<cl::Device> all;
+  for (const cl::Platform& platform : platforms) {
+    std::vector<cl::Device> devices;
+    try {
+      platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    } catch (const cl::Error&) {
+      continue;  // a driver whose hardware is absent
+    }
+    for (const cl::Device& device : devices) {
+      if (device.getInfo<CL_DEVICE_AVAILABLE>() && device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>()) {
+        all.push_back(device);
+      }
+    }
+  }
+  return all;
+}
+
+bool has_extension(const cl::Device& device, const char* name) {
+  return device.getInfo<CL_DEVICE_EXTENSIONS>().find(name) != std::string::npos;
+}
+
+// A query of an extension, which the headers for OpenCL 1.2 may not name.
+template <typename T>
+std::optional<T> query(const cl::Device& device, const char* extension, cl_device_info name) {
+  T value{};
+  if (!has_extension(device, extension) ||
+      clGetDeviceInfo(device(), name, sizeof value, &value, nullptr) != CL_SUCCESS) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+std::string format_pci(cl_uint domain, cl_uint bus, cl_uint slot, cl_uint function) {
+  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, slot, function);
+}
+
+}  // namespace
+
+const std::vector<cl::Device>& start_opencl(std::optional<int> threads) {
+  // The drivers' threads do not survive a fork, and the child's first call would wait for them.
+  static const pid_t starter = getpid();
+  if (getpid() != starter) {
+    throw DeviceError(
+        "OpenCL cannot be used in a process that was forked after it had started; in Python, use "
+        "multiprocessing's 'spawn' method");
+  }
+  // Never destroyed: by the time static destructors run, a driver may have been unloaded.
+  static const auto* const devices = new std::vector(load_drivers(threads));
+  return *devices;
+}
+
+std::string pci_address(const cl::Device& device) {
+  constexpr cl_device_info khr_bus_info = 0x410F;
+  if (const auto at = query<std::array<cl_uint, 4>>(device, "cl_khr_pci_bus_info", khr_bus_info)) {
+    return format_pci((*at)[0], (*at)[1], (*at)[2], (*at)[3]);
+  }
+  constexpr cl_device_info amd_topology = 0x4037;  // ends with bus, slot and function
+  if (const auto at =
+          query<std::array<cl_uchar, 24>>(device, "cl_amd_device_attribute_query", amd_topology)) {
+    return format_pci(0, (*at)[21], (*at)[22], (*at)[23]);
+  }
+  return {};
+}
+
+std::string hardware_identity(const cl::Device& device) {
+  if (std::string address = pci_address(device); !address.empty()) return address;
+  constexpr cl_device_info khr_uuid = 0x106A;
+  const auto uuid = query<std::array<char, 16>>(device, "cl_khr_device_uuid", khr_uuid);
+  if (!uuid || *uuid == std::array<char, 16>{}) return {};
+  return {uuid->begin(), uuid->end()};
+}
+
+std::string build_options(const cl::Device& device) {
+  // Without -w, PoCL prints its count of warnings on the user's terminal.
+  std::string options = "-cl-std=CL1.2 -w";
+  if (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) {
+    options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  }
+  return options;
+}
+
+bool wants_binary_cache(const cl::Device& device) {
+  // PoCL keeps machine code too, but preprocesses the source and its large headers to find it.
+  return device.getInfo<CL_DEVICE_VERSION>().find("PoCL") != std::string::npos;
+}
+
+}  // namespace halotile::quirks

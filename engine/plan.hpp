@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "engine/device.hpp"
+#include "engine/run.hpp"
+
+namespace halotile {
+
+// How one task is cut into tiles, and the host memory that this takes.
+struct TilePlan {
+  Shape tile;
+  // The tile grid has a corner this far before the output's first pixel.
+  Extent grid_offset{0, 0};
+  int slots_per_device = 1;  // at most
+  Index slot_bytes = 0;
+  Index cache_bytes = 0;       // the source's
+  Index side_cache_bytes = 0;  // each side input's
+  Index shared_bytes = 0;      // all caches, and what the filter keeps on CPU devices
+};
+
+// Throws an Error that names the memory needed if no plan fits `budget`.
+TilePlan plan_tiles(const Task& task, std::span<const DeviceLimits> devices,
+                    std::optional<Extent> wanted_tile, Index budget);
+
+// The slots of all devices together, when each may use at most `per_device`.
+int count_slots(std::span<const DeviceLimits> devices, int per_device);
+
+// The row pitch of a tile in staging memory, in pixels.
+Index staging_pitch(Index width, PixelType type);
+
+}  // namespace halotile

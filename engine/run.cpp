@@ -1,0 +1,169 @@
+#include "engine/run.hpp"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <atomic>
+#include <future>
+
+#include "engine/error.hpp"
+#include "engine/host.hpp"
+#include "engine/scheduler.hpp"
+
+namespace halotile {
+namespace {
+
+// Keeps reading, writing and the codecs under them to the run's number of threads.
+class ThreadLimit {
+ public:
+  explicit ThreadLimit(std::optional<int> threads)
+      : workers_(tbb::global_control::max_allowed_parallelism, threads.value_or(allowed_cores())) {
+    // Where all cores may be used they are the limit, and a slot that waits for a disk frees one.
+    if (threads && *threads < allowed_cores()) arena_.emplace(*threads);
+  }
+
+  template <typename Work>
+  TimeSpan timed(const Work& work) {
+    const Clock::time_point begin = Clock::now();
+    arena_ ? arena_->execute(work) : work();
+    return {begin, Clock::now()};
+  }
+
+ private:
+  tbb::global_control workers_;
+  std::optional<tbb::task_arena> arena_;
+};
+
+PixelView stage(Slot& slot, std::size_t index, PixelType type, const Box& box) {
+  const Index pitch = staging_pitch(box.x.size(), type);
+  const Index frame_pitch = pitch * box.y.size();
+  const Index bytes = frame_pitch * box.frames.size() * bytes_per_pixel(type);
+  return {slot.staging(index, bytes), type, box, pitch, frame_pitch};
+}
+
+void read_inputs(const Task& task, StagedTile& tile) {
+  const FilterTraits& traits = task.filter->traits();
+  for (std::size_t i = 0; i < tile.inputs.size(); ++i) {
+    Source& source = i == 0 ? *task.source : *traits.side_inputs[i - 1];
+    auto& [pixels, range] = tile.inputs[i];
+    read_with_border(source, traits.border, pixels);
+    // A plain 16-bit scan is not looked at: it has no nodata, and its range is bounded.
+    const SourceLayout& layout = source.layout();
+    if (i > 0 || layout.type != PixelType::uint16 || layout.nodata) {
+      range = measure_range(pixels, layout.nodata);
+    }
+  }
+}
+
+// Takes one tile from the source to the sink. The stages of different slots overlap.
+TileRecord carry_tile(const Task& task, const Box& box, Slot& slot, ThreadLimit& threads) {
+  const Index x = task.region.x.begin;
+  const Index y = task.region.y.begin;
+  const FilterTraits& traits = task.filter->traits();
+  const Box in_image = shift(box, x, y);
+
+  StagedTile tile{task.filter.get()};
+  const std::optional<PixelView> memory = task.sink->memory_for(box);
+  const bool in_place = memory && slot.can_fill(*memory);
+  tile.output = in_place ? memory->shifted(x, y) : stage(slot, 0, traits.output, in_image);
+  for (const Rect& rect : task.filter->footprint(in_image.rect())) {
+    const std::size_t i = tile.inputs.size();
+    const Source& source = i == 0 ? *task.source : *traits.side_inputs[i - 1];
+    const Interval frames = i == 0 ? box.frames : Interval{0, 1};
+    tile.inputs.push_back({stage(slot, i + 1, source.layout().type, on_frames(rect, frames))});
+  }
+
+  const TimeSpan read = threads.timed([&] { read_inputs(task, tile); });
+  const TileOutcome outcome = slot.process(tile);
+  TileRecord record{.trace = {.box = in_image, .stages = outcome.stages},
+                    .device_seconds = seconds_between(read.end, Clock::now()),
+                    .used_image = outcome.used_image};
+  record.trace.stages[Stage::read] = read;
+  record.trace.stages[Stage::write] = threads.timed([&] {
+    if (outcome.may_hold_nodata) record.nodata_pixels = count_nodata(tile.output);
+    if (!in_place) task.sink->write(tile.output.shifted(-x, -y));
+  });
+  return record;
+}
+
+void serve_slot(Scheduler& scheduler, Device& device, Scheduler::Puller puller,
+                ThreadLimit& threads) {
+  using Order = Scheduler::Order;
+  if (const auto node = device.limits().numa_node) bind_thread_to_node(*node);
+  std::shared_ptr<Slot> slot;  // made on first use, so a small job pays for one
+  for (Order order; (order = scheduler.next(puller)).kind != Order::leave;) {
+    if (order.kind == Order::free_buffers) {
+      if (slot) slot->free_buffers();
+      continue;
+    }
+    try {
+      if (!slot) {
+        slot = device.lend_slot();
+        if (puller.memory_epoch > 0) slot->free_buffers();
+      }
+      TileRecord record = carry_tile(order.task->task, order.tile, *slot, threads);
+      record.trace.device = puller.device;
+      record.trace.slot = puller.slot;
+      scheduler.tile_done(order, record);
+    } catch (const DeviceError&) {
+      scheduler.stop(std::current_exception());
+      scheduler.tile_failed(order, puller.device, std::current_exception());
+    } catch (...) {
+      scheduler.tile_failed(order, puller.device, std::current_exception());
+    }
+  }
+}
+
+std::vector<DeviceLimits> limits_for_run(const Devices& devices, std::optional<int> threads) {
+  const int cores = threads.value_or(allowed_cores());
+  const int share = static_cast<int>(ceil_div(cores, std::ssize(devices)));
+  std::vector<DeviceLimits> all;
+  for (const auto& device : devices) {
+    DeviceLimits limits = device->limits();
+    // A slot reads and writes on a core of its own. Three keep both copy engines and the cores of a
+    // GPU busy, and one beyond a CPU's cores covers the gaps between stages.
+    const int useful = limits.is_host ? share + (cores < allowed_cores() ? 0 : 1) : std::max(share, 3);
+    limits.slots = std::min(limits.slots, useful);
+    all.push_back(limits);
+  }
+  return all;
+}
+
+}  // namespace
+
+RunReport run_tasks(const Devices& devices, const TaskFeed& feed, const RunOptions& options) {
+  const std::vector<DeviceLimits> limits = limits_for_run(devices, options.threads);
+  Scheduler scheduler(limits, feed, options);
+  ThreadLimit threads(options.threads);
+  std::vector<std::future<void>> slots;
+  try {
+    for (int device = 0; device < std::ssize(devices); ++device) {
+      for (int slot = 0; slot < limits[device].slots; ++slot) {
+        slots.push_back(std::async(std::launch::async, serve_slot, std::ref(scheduler),
+                                   std::ref(*devices[device]), Scheduler::Puller{device, slot},
+                                   std::ref(threads)));
+      }
+    }
+    for (std::future<void>& slot : slots) {
+      while (slot.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+        if (options.keep_going && !options.keep_going(scheduler.pixels_done())) scheduler.stop();
+      }
+      slot.get();
+    }
+  } catch (...) {
+    scheduler.stop(std::current_exception());
+  }
+  slots.clear();  // waits for them
+  return scheduler.finish();
+}
+
+RunReport run_task(const Devices& devices, Task task, const RunOptions& options) {
+  std::atomic_flag given;
+  const TaskFeed feed = [&]() -> std::optional<Task> {
+    if (given.test_and_set()) return std::nullopt;
+    return std::move(task);
+  };
+  return run_tasks(devices, feed, options);
+}
+
+}  // namespace halotile
