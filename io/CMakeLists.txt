@@ -11,3 +11,5 @@ target_link_libraries(halotile_io
   PUBLIC halotile_engine nlohmann_json::nlohmann_json
   PRIVATE TIFF::TIFF hdf5::hdf5 hdf5::hdf5_hl pugixml::pugixml TBB::tbb PkgConfig::XXHASH
           PkgConfig::DEFLATE PkgConfig::ISAL PkgConfig::ZSTD PkgConfig::LZMA)
+set_source_files_properties(output/output.cpp PROPERTIES
+  COMPILE_DEFINITIONS HALOTILE_VERSION="${PROJECT_VERSION}")

@@ -21,6 +21,12 @@
 
 namespace halotile {
 
+class FileSystem;
+class HiddenFiles;
+
+// The machine's own. Tests pass one that fails.
+FileSystem& real_file_system();
+
 // The disk or the quota is full. The message gives the space needed. It should end a whole batch.
 class DiskFullError : public Error {
  public:
@@ -69,7 +75,7 @@ ExistingOutput inspect_output(const std::filesystem::path& path);
 class OutputLock {
  public:
   // Throws an OutputBusyError at once if another run or thread holds it.
-  explicit OutputLock(const std::filesystem::path& path);
+  explicit OutputLock(const std::filesystem::path& path, FileSystem& files = real_file_system());
   OutputLock(OutputLock&&) noexcept;
   OutputLock& operator=(OutputLock&&) noexcept;
   ~OutputLock();
@@ -77,15 +83,16 @@ class OutputLock {
   // What the commit would replace. The commit fails if that changes after the lock was taken.
   ExistingOutput inspect() const;
 
+  // For `open_output`, which takes the lock over.
+  std::unique_ptr<HiddenFiles> take_files() &&;
+
  private:
-  friend class Workspace;
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<HiddenFiles> hidden_;
 };
 
 // Where the result comes from, which decides the metadata that it carries.
 struct Provenance {
-  // The input's, already cut to the chosen frames and channel.
+  // The input's, whose axes say which frames and channel were chosen. Null if there is no input.
   std::shared_ptr<const Metadata> metadata;
   // The place of the output's first pixel in the input's image: the corner of the region.
   Index x = 0;
@@ -109,6 +116,9 @@ struct OutputSpec {
   // Compressed tiles and chunks divide this where they can. 1x1 leaves the choice free.
   Extent preferred_block{1, 1};
   Provenance provenance;
+
+  Shape shape() const;
+  Index pixel_bytes() const { return shape().volume() * bytes_per_pixel(type); }
 };
 
 // Writes all of `bytes` at an offset of the shared plain file, or throws. Threads call it at once.
@@ -144,8 +154,9 @@ class Output : public OutputWriter {
   virtual std::string share() = 0;
 
   // Completes the file, syncs it, gives it its name and syncs the folder. Throws if pixels are
-  // missing. A compressed file takes a while to build: once `keep_going` returns false, the output
-  // is suspended and the result is false. After an exception, suspend or discard it.
+  // missing. A compressed file takes a while to build: once `keep_going`, which any thread may
+  // call, returns false, the output is suspended and the result is false. After an exception,
+  // suspend or discard it.
   virtual bool commit(const std::function<bool()>& keep_going = {}) = 0;
   // Ends the work and leaves nothing of it.
   virtual void discard() noexcept = 0;
@@ -157,6 +168,6 @@ std::shared_ptr<Output> open_output(OutputLock lock, const OutputSpec& spec);
 // Joins a shared output as writer 1, 2, ... with a journal and a spool of its own. The spec must
 // equal the owner's. Each writer calls `checkpoint` after its last write, before the owner commits.
 std::shared_ptr<OutputWriter> join_output(const OutputSpec& spec, std::string_view ticket,
-                                          int writer);
+                                          int writer, FileSystem& files = real_file_system());
 
 }  // namespace halotile
