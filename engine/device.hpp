@@ -22,6 +22,7 @@ struct DeviceLimits {
   Index largest_buffer = Index{1} << 30;                 // bytes
   Index memory = Index{1} << 40;
   std::optional<int> numa_node;
+  std::string model;  // equal for devices of one kind, and for the parts of one device
 };
 
 // One tile in staging memory, ready for a device.

@@ -56,6 +56,8 @@ struct InputOptions {
   std::optional<RawOptions> raw;
   // Reading an integer beyond +-2^24, which float32 would change, is an error that names the pixel.
   bool exact_integers = false;
+  // For checking an output: int32 samples stay int32, and the last two axes are always the image.
+  bool as_result = false;
 };
 
 // A file as it was when it was opened.

@@ -202,6 +202,7 @@ std::shared_ptr<Device> open_device(const Found& found, const DeviceOptions& opt
     limits.largest_buffer =
         std::min<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(), Index{1} << 30);
     limits.memory = info.memory_bytes;
+    limits.model = device.getInfo<CL_DEVICE_NAME>();
     if (!info.pci_address.empty()) limits.numa_node = numa_node_of(info.pci_address);
 
     const bool forced = options.upload == Upload::image;

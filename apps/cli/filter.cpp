@@ -1,0 +1,62 @@
+#include "apps/cli/commands.hpp"
+#include "apps/cli/console.hpp"
+
+namespace halotile {
+namespace {
+
+constexpr const char* examples = R"(
+Examples:
+  halotile filter scan.tif -o out.h5 -f gaussian:sigma=2
+  halotile filter 'scans/*.tif' -o 'out/{stem}.tif' -f median:size=3 -f unsharp:sigma=1.5
+  halotile filter run.h5:/entry/data -o clean.nxs -f flatfield:flat=flat.tif,dark=dark.tif
+  halotile filter line.raw --raw 9216 -o edges.tif -f sobel:axis=x --dtype int32
+
+An output that is up to date is skipped, and the same command continues an unfinished one.)";
+
+}  // namespace
+
+std::string steps_help() {
+  std::string text = "Steps, as -f NAME or -f NAME:key=value,key=value:\n";
+  for (const StepHelp& step : step_help()) {
+    text += fmt::format("  {:<10} {}\n", step.name, step.meaning);
+    if (!step.parameters.empty()) text += fmt::format("{:15}{}\n", "", step.parameters);
+  }
+  return text;
+}
+
+int run_in_this_process(const Job& job) {
+  Console console(job.options.quiet);
+  return console.finish(run_job(job, console.hooks()));
+}
+
+Command filter_command(const JobRunner& runner) {
+  const auto job = std::make_shared<Job>();
+  Command command{
+      .name = "filter",
+      .summary = "Filter images or stacks",
+      .footer = steps_help() + examples,
+      .arguments =
+          {{.names = "INPUT",
+            .value_name = "FILE",
+            .help = "TIFF, HDF5 or raw files, or patterns; file.h5:/dataset names a dataset",
+            .take = [job](const std::string& name) { job->inputs.push_back(name); },
+            .required = true,
+            .repeats = true},
+           {.names = "-o,--output",
+            .value_name = "FILE",
+            .help = ".tif, .h5 or .nxs; {stem} stands for the name of each input",
+            .take = store(job->output),
+            .required = true},
+           {.names = "-f,--filter",
+            .value_name = "STEP",
+            .help = "A step; several run in order, in one pass over the file",
+            .take = [job](const std::string& step) { job->steps.push_back(parse_step(step)); },
+            .required = true,
+            .repeats = true}},
+      .run = [job, runner] { return runner(*job); }};
+  add_options(
+      command, [](const OptionSpec&) { return true; }, job->options);
+  return command;
+}
+
+}  // namespace halotile

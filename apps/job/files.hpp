@@ -1,0 +1,28 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "engine/geometry.hpp"
+
+namespace halotile {
+
+// Equal for one file under all its names and links.
+struct FileId {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  auto operator<=>(const FileId&) const = default;
+};
+
+// Follows links. Nothing if there is no such file.
+std::optional<FileId> file_id(const std::filesystem::path& path);
+
+// Whether the file is there with this size and time.
+bool file_is_as(const std::filesystem::path& path, Index size, Index mtime_ns);
+
+// The absolute path of a file's folder, with the links resolved as far as it exists.
+std::filesystem::path real_folder_of(const std::filesystem::path& file);
+
+}  // namespace halotile

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+// Heavy: include it from .cpp files only.
+namespace halotile {
+
+using Json = nlohmann::ordered_json;
+
+// File names need not be UTF-8, which JSON must be: stray bytes become U+FFFD.
+inline std::string json_text(const Json& value, int indent = -1) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace halotile
