@@ -50,6 +50,11 @@ void fill_piece(Source& source, const Border& border, const PixelView& inside,
   const Box origin{border_sources(box.x, image.width, border.mode),
                    border_sources(box.y, image.height, border.mode), box.frames};
   if (inside.box.contains(origin)) return gather<Pixel>(inside, outside, image, border.mode);
+  if (border.mode == BorderMode::wrap && origin.shape() == box.shape() &&
+      origin.x.begin == border_index(box.x.begin, image.width, border.mode) &&
+      origin.y.begin == border_index(box.y.begin, image.height, border.mode)) {
+    return source.read(outside.shifted(origin.x.begin - box.x.begin, origin.y.begin - box.y.begin));
+  }
   const PixelBuffer distant(outside.type, origin);
   source.read(distant.view());
   gather<Pixel>(distant.view(), outside, image, border.mode);

@@ -23,12 +23,6 @@ void BusyTime::add(TimeSpan span) {
   }
 }
 
-double Ledger::DeviceAccount::slowest_stage_seconds() const {
-  double seconds = 0;
-  for (const Stage stage : device_stages) seconds = std::max(seconds, busy[stage].seconds());
-  return seconds;
-}
-
 Ledger::Ledger(std::span<const DeviceLimits> devices, bool keep_trace)
     : keep_trace_(keep_trace), accounts_(devices.size()) {
   report_.time.begin = Clock::now();
@@ -52,17 +46,24 @@ void Ledger::add(const TileRecord& tile) {
   if (tile.used_image) device.upload = "image";
   if (++device.tiles == 1) {
     account.first_pixels = device.pixels;
-    account.first_seconds = account.slowest_stage_seconds();
+    for (const Stage s : device_stages) account.first_seconds[s] = account.busy[s].seconds();
+  } else {
+    double slowest = 0;
+    for (const Stage stage : device_stages) {
+      slowest = std::max(slowest, account.busy[stage].seconds() - account.first_seconds[stage]);
+    }
+    if (slowest > 0) account.rate = (device.pixels - account.first_pixels) / slowest;
+    account.seconds_on_device += tile.device_seconds;
+    account.seconds_on_host +=
+        trace.stages[Stage::read].seconds() + trace.stages[Stage::write].seconds();
   }
   report_.pixels += trace.box.volume();
   report_.nodata_pixels += tile.nodata_pixels;
   if (keep_trace_) report_.trace.push_back(trace);
 }
 
-double Ledger::rate(int device) const {
-  const DeviceAccount& account = accounts_[device];
-  const double seconds = account.slowest_stage_seconds() - account.first_seconds;
-  return seconds > 0 ? (report_.devices[device].pixels - account.first_pixels) / seconds : 0;
+bool Ledger::is_saturated(int device) const {
+  return accounts_[device].seconds_on_device > accounts_[device].seconds_on_host;
 }
 
 RunReport Ledger::finish() {

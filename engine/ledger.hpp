@@ -38,7 +38,9 @@ class Ledger {
 
   Index pixels() const { return report_.pixels; }
   // Pixels a second, or 0 until that is known.
-  double rate(int device) const;
+  double rate(int device) const { return accounts_[device].rate; }
+  // Whether its tiles spend longer on the device than in being read and written.
+  bool is_saturated(int device) const;
 
   RunReport finish();
 
@@ -47,9 +49,10 @@ class Ledger {
     PerStage<BusyTime> busy;
     // The first tile waits for programs to be built, so it says nothing about the rate.
     Index first_pixels = 0;
-    double first_seconds = 0;
-
-    double slowest_stage_seconds() const;
+    PerStage<double> first_seconds;
+    double rate = 0;
+    double seconds_on_device = 0;
+    double seconds_on_host = 0;
   };
 
   bool keep_trace_;

@@ -1,5 +1,7 @@
 #include "engine/plan.hpp"
 
+#include <numeric>
+
 #include "engine/error.hpp"
 #include "engine/host.hpp"
 
@@ -11,6 +13,8 @@ namespace {
 constexpr Index target_pixels = Index{1} << 20;
 // Under a tight budget, tiles shrink to this before slots are given up.
 constexpr Index modest_pixels = Index{1} << 16;
+// Tiles smaller than this would turn a run of seconds into one of hours, so it is refused instead.
+constexpr Index least_pixels = Index{1} << 12;
 
 // Of the sizes that cut `total` into as many pieces as `size` does, the most even one.
 Index even_out(Index size, Index total, Index unit) {
@@ -71,21 +75,12 @@ class Planner {
 
   Shape within_device_limits(Shape tile) const {
     for (const DeviceLimits& device : devices_) {
-      while (true) {
-        const Extent input = input_extents(tile).front();
-        const Index plane = 4 * input.area() * tile.frames + overrun_bytes;
-        const Index per_slot = staging_bytes(tile) + scratch_bytes(tile);
-        std::optional<Shape> next;
-        if (input.width > device.largest_input.width) {
-          next = rounded({tile.width / 2, tile.height, tile.frames});
-        } else if (input.height * tile.frames > device.largest_input.height) {
-          next = rounded({tile.width, tile.height / (tile.frames > unit_.frames ? 1 : 2),
-                          tile.frames / 2});
-        } else if (plane > device.largest_buffer || per_slot > device.memory / 2 / device.slots) {
-          next = smaller(tile);
-        }
-        // The device reads what is still too large for an image from a buffer.
-        if (!next || *next == tile) break;
+      tile = within_image_limit(tile, device.largest_input);
+      while (4 * input_extents(tile).front().area() * tile.frames + overrun_bytes >
+                 device.largest_buffer ||
+             buffers(tile, true).total() > device.memory / 2 / device.slots) {
+        const std::optional<Shape> next = smaller(tile);
+        if (!next) break;
         tile = *next;
       }
     }
@@ -96,7 +91,7 @@ class Planner {
   TilePlan plan(Shape tile, int slots_per_device, Index cache_limit) const {
     const auto hosts = std::ranges::count_if(devices_, &DeviceLimits::is_host);
     TilePlan plan{.tile = tile, .grid_offset = offset_, .slots_per_device = slots_per_device};
-    plan.slot_bytes = staging_bytes(tile) + (hosts > 0 ? scratch_bytes(tile) : 0);
+    plan.slot_buffers = buffers(tile, hosts > 0);
     const auto sides = std::ssize(filter_.side_inputs);
     const auto cache_for = [&](const SourceLayout& layout) {
       const Index wanted = wanted_cache(layout, tile, count_slots(devices_, slots_per_device));
@@ -112,6 +107,26 @@ class Planner {
   }
 
  private:
+  // Where even the smallest tile would take most of an image, the device reads from a buffer.
+  Shape within_image_limit(Shape tile, Extent limit) const {
+    const Extent least = input_extents(unit_).front();
+    if (2 * least.width > limit.width || 2 * least.height * unit_.frames > limit.height)
+      return tile;
+    while (tile.width > unit_.width && input_extents(tile).front().width > limit.width) {
+      tile = rounded({tile.width / 2, tile.height, tile.frames});
+    }
+    const auto too_high = [&] {
+      return input_extents(tile).front().height * tile.frames > limit.height;
+    };
+    while (tile.frames > unit_.frames && too_high()) {
+      tile = rounded({tile.width, tile.height, tile.frames / 2});
+    }
+    while (tile.height > unit_.height && too_high()) {
+      tile = rounded({tile.width, tile.height / 2, tile.frames});
+    }
+    return tile;
+  }
+
   // The largest footprint among tiles at the edges, next to them and in the middle.
   std::vector<Extent> input_extents(Shape tile) const {
     const Rect& region = task_.region;
@@ -134,18 +149,21 @@ class Planner {
     return extents;
   }
 
-  Index staging_bytes(Shape tile) const {
-    const auto bytes = [](Extent extent, PixelType type) {
-      return staging_pitch(extent.width, type) * extent.height * bytes_per_pixel(type);
+  SlotBuffers buffers(Shape tile, bool with_scratch) const {
+    const auto bytes = [](Extent extent, Index frames, PixelType type) {
+      const Index pixels = staging_pitch(extent.width, type) * extent.height * frames;
+      return pixels * bytes_per_pixel(type) + overrun_bytes;
     };
     const std::vector<Extent> inputs = input_extents(tile);
     const Extent output{std::min(tile.width, task_.region.x.size()),
                         std::min(tile.height, task_.region.y.size())};
-    Index total = (bytes(inputs[0], source_.type) + bytes(output, filter_.output)) * tile.frames;
+    SlotBuffers all{{with_scratch ? scratch_bytes(tile) : 0,
+                     bytes(output, tile.frames, filter_.output),
+                     bytes(inputs[0], tile.frames, source_.type)}};
     for (std::size_t i = 1; i < inputs.size(); ++i) {
-      total += bytes(inputs[i], filter_.side_inputs[i - 1]->layout().type);
+      all.bytes.push_back(bytes(inputs[i], 1, filter_.side_inputs[i - 1]->layout().type));
     }
-    return total;
+    return all;
   }
 
   Index scratch_bytes(Shape tile) const {
@@ -177,6 +195,17 @@ class Planner {
 
 }  // namespace
 
+Index SlotBuffers::total() const { return std::reduce(bytes.begin(), bytes.end()); }
+
+SlotBuffers SlotBuffers::grown_to(const SlotBuffers& other) const {
+  SlotBuffers grown = *this;
+  grown.bytes.resize(std::max(bytes.size(), other.bytes.size()));
+  for (std::size_t i = 0; i < other.bytes.size(); ++i) {
+    grown.bytes[i] = std::max(grown.bytes[i], other.bytes[i]);
+  }
+  return grown;
+}
+
 int count_slots(std::span<const DeviceLimits> devices, int per_device) {
   int slots = 0;
   for (const DeviceLimits& device : devices) slots += std::min(device.slots, per_device);
@@ -192,21 +221,23 @@ TilePlan plan_tiles(const Task& task, std::span<const DeviceLimits> devices,
   const Planner planner(task, devices);
   Shape tile = planner.preferred_tile();
   if (wanted_tile) {
-    const bool whole_frames = wanted_tile->width >= task.region.x.size() &&
-                              wanted_tile->height >= task.region.y.size();
-    tile = planner.rounded({wanted_tile->width, wanted_tile->height, whole_frames ? tile.frames : 1});
+    const bool whole_frames =
+        wanted_tile->width >= task.region.x.size() && wanted_tile->height >= task.region.y.size();
+    tile =
+        planner.rounded({wanted_tile->width, wanted_tile->height, whole_frames ? tile.frames : 1});
   }
   tile = planner.within_device_limits(tile);
 
-  // Give up what costs least first: large tiles, then slots beyond two, then everything.
+  // Give up what costs least first: large tiles, then slots, then modest tiles, then caches.
   int slots = std::ranges::max(devices, {}, &DeviceLimits::slots).slots;
   Index cache_limit = budget / 2;
   while (true) {
     const TilePlan plan = planner.plan(tile, slots, cache_limit);
-    const Index needed = count_slots(devices, slots) * plan.slot_bytes + plan.shared_bytes;
+    const Index needed =
+        count_slots(devices, slots) * plan.slot_buffers.total() + plan.shared_bytes;
     if (needed <= budget) return plan;
     const std::optional<Shape> smaller = planner.smaller(tile);
-    if (smaller && (tile.volume() > modest_pixels || slots == 1)) {
+    if (smaller && tile.volume() > (slots > 1 ? modest_pixels : least_pixels)) {
       tile = *smaller;
     } else if (slots > 1) {
       --slots;

@@ -7,13 +7,21 @@
 
 namespace halotile {
 
+// The sizes of a slot's buffers in host memory. Each grows on its own, and none shrinks.
+struct SlotBuffers {
+  std::vector<Index> bytes;  // scratch, the output, then the inputs
+
+  Index total() const;
+  SlotBuffers grown_to(const SlotBuffers& other) const;
+};
+
 // How one task is cut into tiles, and the host memory that this takes.
 struct TilePlan {
   Shape tile;
   // The tile grid has a corner this far before the output's first pixel.
   Extent grid_offset{0, 0};
   int slots_per_device = 1;  // at most
-  Index slot_bytes = 0;
+  SlotBuffers slot_buffers;
   Index cache_bytes = 0;       // the source's
   Index side_cache_bytes = 0;  // each side input's
   Index shared_bytes = 0;      // all caches, and what the filter keeps on CPU devices

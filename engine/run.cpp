@@ -1,5 +1,6 @@
 #include "engine/run.hpp"
 
+#include <oneapi/tbb/concurrent_queue.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -19,19 +20,39 @@ class ThreadLimit {
   explicit ThreadLimit(std::optional<int> threads)
       : workers_(tbb::global_control::max_allowed_parallelism, threads.value_or(allowed_cores())) {
     // Where all cores may be used they are the limit, and a slot that waits for a disk frees one.
-    if (threads && *threads < allowed_cores()) arena_.emplace(*threads);
+    if (!threads || *threads >= allowed_cores()) return;
+    arena_.emplace(*threads);
+    entered_.set_capacity(*threads);
   }
 
   template <typename Work>
   TimeSpan timed(const Work& work) {
     const Clock::time_point begin = Clock::now();
-    arena_ ? arena_->execute(work) : work();
+    if (arena_) {
+      const Turn turn(entered_);
+      arena_->execute(work);
+    } else {
+      work();
+    }
     return {begin, Clock::now()};
   }
 
  private:
+  // An arena alone would not do: one that is meant for a single thread admits two.
+  struct Turn {
+    explicit Turn(tbb::concurrent_bounded_queue<bool>& entered) : queue(entered) {
+      queue.push(true);
+    }
+    ~Turn() {
+      bool token = false;
+      queue.pop(token);
+    }
+    tbb::concurrent_bounded_queue<bool>& queue;
+  };
+
   tbb::global_control workers_;
   std::optional<tbb::task_arena> arena_;
+  tbb::concurrent_bounded_queue<bool> entered_;
 };
 
 PixelView stage(Slot& slot, std::size_t index, PixelType type, const Box& box) {
@@ -87,7 +108,7 @@ TileRecord carry_tile(const Task& task, const Box& box, Slot& slot, ThreadLimit&
 }
 
 void serve_slot(Scheduler& scheduler, Device& device, Scheduler::Puller puller,
-                ThreadLimit& threads) {
+                ThreadLimit& threads, bool memory_is_bounded) {
   using Order = Scheduler::Order;
   if (const auto node = device.limits().numa_node) bind_thread_to_node(*node);
   std::shared_ptr<Slot> slot;  // made on first use, so a small job pays for one
@@ -99,7 +120,7 @@ void serve_slot(Scheduler& scheduler, Device& device, Scheduler::Puller puller,
     try {
       if (!slot) {
         slot = device.lend_slot();
-        if (puller.memory_epoch > 0) slot->free_buffers();
+        if (memory_is_bounded) slot->free_buffers();  // those of an earlier run
       }
       TileRecord record = carry_tile(order.task->task, order.tile, *slot, threads);
       record.trace.device = puller.device;
@@ -120,9 +141,11 @@ std::vector<DeviceLimits> limits_for_run(const Devices& devices, std::optional<i
   std::vector<DeviceLimits> all;
   for (const auto& device : devices) {
     DeviceLimits limits = device->limits();
-    // A slot reads and writes on a core of its own. Three keep both copy engines and the cores of a
-    // GPU busy, and one beyond a CPU's cores covers the gaps between stages.
-    const int useful = limits.is_host ? share + (cores < allowed_cores() ? 0 : 1) : std::max(share, 3);
+    // A slot reads and writes on a core of its own. A GPU takes three to keep both copy engines and
+    // its cores busy, and two more while threads wake. One beyond a CPU's cores covers the gaps
+    // between stages.
+    const int useful =
+        limits.is_host ? share + (cores < allowed_cores() ? 0 : 1) : std::max(share, 5);
     limits.slots = std::min(limits.slots, useful);
     all.push_back(limits);
   }
@@ -141,7 +164,7 @@ RunReport run_tasks(const Devices& devices, const TaskFeed& feed, const RunOptio
       for (int slot = 0; slot < limits[device].slots; ++slot) {
         slots.push_back(std::async(std::launch::async, serve_slot, std::ref(scheduler),
                                    std::ref(*devices[device]), Scheduler::Puller{device, slot},
-                                   std::ref(threads)));
+                                   std::ref(threads), options.memory.has_value()));
       }
     }
     for (std::future<void>& slot : slots) {

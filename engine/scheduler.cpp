@@ -11,6 +11,9 @@ namespace {
 // One file takes only so many bytes a second, so large files are worked on side by side.
 constexpr int files_at_once = 8;
 
+// About what a CPU device takes to load its programs and pass their known answers.
+constexpr double host_start_seconds = 0.25;
+
 // Beyond this, buffers and caches gain nothing. The rest of a tight limit is left to the driver and
 // to the page cache.
 Index default_budget() { return std::min(allowed_memory() / 2, Index{4} << 30); }
@@ -24,13 +27,15 @@ Scheduler::Scheduler(std::vector<DeviceLimits> devices, const TaskFeed& feed,
       wanted_tile_(options.tile),
       budget_(options.memory.value_or(default_budget())),
       ledger_(devices_, options.keep_trace),
-      pixels_under_way_(devices_.size()),
-      memory_epoch_(options.memory ? 1 : 0) {}  // slots may hold buffers of an earlier run
+      pixels_under_way_(devices_.size()) {}
 
 Scheduler::Order Scheduler::next(Puller& puller) {
   Lock lock(mutex_);
+  if (std::exchange(puller.freeing, false) && --slots_to_free_ == 0) changed_.notify_all();
   while (!stopping_) {
-    if (std::exchange(puller.memory_epoch, memory_epoch_) != memory_epoch_) {
+    if (puller.buffer_epoch.value_or(memory_epoch_) != memory_epoch_) {
+      puller.buffer_epoch.reset();
+      puller.freeing = true;
       return {Order::free_buffers};
     }
     const auto open = least_served_task(puller.slot);
@@ -40,16 +45,9 @@ Scheduler::Order Scheduler::next(Puller& puller) {
     }
     if (open != tasks_.end()) {
       const Box tile = next_tile(*open);
-      if (!would_delay_the_end(puller.device, tile.volume())) {
-        if (++open->next_tile == open->grids.back().size()) {
-          open->grids.pop_back();
-          open->next_tile = 0;
-        }
-        open->unclaimed_pixels -= tile.volume();
-        ++open->tiles_under_way;
-        pixels_under_way_[puller.device] += tile.volume();
-        if (open->grids.empty()) changed_.notify_all();
-        return {Order::process_tile, open, tile};
+      if (slots_to_free_ == 0 && is_wanted(puller.device) &&
+          !would_delay_the_end(puller.device, tile.volume())) {
+        return claim(open, tile, puller);
       }
     } else if (feed_ended_ && opening_ == 0 &&
                std::ranges::all_of(tasks_, [](const OpenTask& t) { return t.grids.empty(); })) {
@@ -58,6 +56,19 @@ Scheduler::Order Scheduler::next(Puller& puller) {
     changed_.wait(lock);
   }
   return {Order::leave};
+}
+
+Scheduler::Order Scheduler::claim(TaskList::iterator open, const Box& tile, Puller& puller) {
+  if (++open->next_tile == open->grids.back().size()) {
+    open->grids.pop_back();
+    open->next_tile = 0;
+  }
+  open->unclaimed_pixels -= tile.volume();
+  ++open->tiles_under_way;
+  pixels_under_way_[puller.device] += tile.volume();
+  if (!std::exchange(puller.buffer_epoch, memory_epoch_)) ++slots_with_buffers_;
+  if (open->grids.empty()) changed_.notify_all();
+  return {Order::process_tile, open, tile};
 }
 
 Scheduler::TaskList::iterator Scheduler::least_served_task(int slot) {
@@ -82,6 +93,26 @@ Box Scheduler::next_tile(const OpenTask& open) {
   return shift(open.grids.back().piece(open.next_tile), -offset.width, -offset.height);
 }
 
+Index Scheduler::pixels_left() const {
+  Index pixels = 0;
+  for (const OpenTask& open : tasks_) pixels += open.unclaimed_pixels;
+  return pixels;
+}
+
+// A CPU computes on the cores that feed the GPUs. Beside them it works only while they are the
+// limit, and it starts only if they will not be done before it is ready.
+bool Scheduler::is_wanted(int device) const {
+  if (!devices_[device].is_host || std::ranges::all_of(devices_, &DeviceLimits::is_host))
+    return true;
+  double gpus_rate = 0;
+  for (int gpu = 0; gpu < std::ssize(devices_); ++gpu) {
+    if (devices_[gpu].is_host) continue;
+    if (!ledger_.is_saturated(gpu)) return false;
+    gpus_rate += ledger_.rate(gpu);
+  }
+  return ledger_.rate(device) > 0 || !feed_ended_ || pixels_left() > gpus_rate * host_start_seconds;
+}
+
 // A device passes on a tile if the others would be done with all the work before it was done with
 // this. It never passes when it has nothing and no other would be sooner, so work cannot stall.
 bool Scheduler::would_delay_the_end(int device, Index pixels) const {
@@ -95,14 +126,13 @@ bool Scheduler::would_delay_the_end(int device, Index pixels) const {
   double soonest_other_end = std::numeric_limits<double>::infinity();
   for (int other = 0; other < std::ssize(devices_); ++other) {
     const double rate = ledger_.rate(other);
-    if (other == device || rate == 0) continue;
+    if (other == device || rate == 0 || !is_wanted(other)) continue;
     others_rate += rate;
     others_pixels += pixels_under_way_[other];
     soonest_other_end = std::min(soonest_other_end, (pixels_under_way_[other] + pixels) / rate);
   }
   if (own_end <= soonest_other_end) return false;
-  for (const OpenTask& open : tasks_) others_pixels += open.unclaimed_pixels;
-  return own_end > others_pixels / others_rate;
+  return own_end > (others_pixels + pixels_left()) / others_rate;
 }
 
 void Scheduler::prepare(OpenTask& open) const {
@@ -152,20 +182,21 @@ void Scheduler::open_task(Lock& lock) {
 }
 
 void Scheduler::admit_tasks() {
-  Index shared_bytes = 0;
+  Index shared_bytes = closing_bytes_;
   for (OpenTask& open : tasks_) {
     shared_bytes += open.plan.shared_bytes;
     if (open.admitted) continue;
     const int slots = count_slots(devices_, open.plan.slots_per_device);
-    const Index slot_bytes = std::max(held_slot_bytes_, open.plan.slot_bytes);
+    const Index slot_bytes = held_buffers_.grown_to(open.plan.slot_buffers).total();
     if (std::max(held_slots_, slots) * slot_bytes + shared_bytes > budget_) {
-      if (&open != &tasks_.front()) return;
+      if (&open != &tasks_.front() || closing_bytes_ > 0) return;
       ++memory_epoch_;
+      slots_to_free_ += std::exchange(slots_with_buffers_, 0);
       held_slots_ = 0;
-      held_slot_bytes_ = 0;
+      held_buffers_ = {};
     }
     held_slots_ = std::max(held_slots_, slots);
-    held_slot_bytes_ = std::max(held_slot_bytes_, open.plan.slot_bytes);
+    held_buffers_ = held_buffers_.grown_to(open.plan.slot_buffers);
     open.admitted = true;
   }
 }
@@ -196,6 +227,8 @@ void Scheduler::release_tile(Lock& lock, const Order& order, int device) {
 void Scheduler::end_task(Lock& lock, TaskList::iterator open) {
   TaskList ended;
   ended.splice(ended.end(), tasks_, open);
+  const Index cache_bytes = open->admitted ? open->plan.shared_bytes : 0;
+  closing_bytes_ += cache_bytes;
   admit_tasks();
   changed_.notify_all();
   lock.unlock();
@@ -214,6 +247,9 @@ void Scheduler::end_task(Lock& lock, TaskList::iterator open) {
   ended.clear();  // closes files, so it stays outside the lock
   lock.lock();
   ledger_.add(Stage::write, {start, Clock::now()});
+  closing_bytes_ -= cache_bytes;
+  admit_tasks();
+  changed_.notify_all();
 }
 
 void Scheduler::stop(const std::exception_ptr& error) {

@@ -31,11 +31,12 @@ class Scheduler {
     Box tile;  // in the sink's coordinates
   };
 
-  // A slot's identity, and what it has last seen.
+  // A slot's identity, and the state of its buffers.
   struct Puller {
     int device = 0;
     int slot = 0;
-    int memory_epoch = 0;
+    std::optional<int> buffer_epoch;  // when it took the buffers that it holds
+    bool freeing = false;
   };
 
   Scheduler(std::vector<DeviceLimits> devices, const TaskFeed& feed, const RunOptions& options);
@@ -61,7 +62,10 @@ class Scheduler {
   void admit_tasks();
   bool should_open(const OpenTask* candidate) const;
   TaskList::iterator least_served_task(int slot);
+  bool is_wanted(int device) const;
+  Index pixels_left() const;
   bool would_delay_the_end(int device, Index pixels) const;
+  Order claim(TaskList::iterator open, const Box& tile, Puller& puller);
   static Box next_tile(const OpenTask& open);
   void release_tile(Lock& lock, const Order& order, int device);
   void end_task(Lock& lock, TaskList::iterator open);
@@ -81,11 +85,14 @@ class Scheduler {
   Ledger ledger_;
   std::vector<Index> pixels_under_way_;  // by device
 
-  // Slots keep their largest buffers. When a task does not fit beside those, it waits for the others
-  // to end, and a new epoch begins in which each slot frees what it holds.
+  // Slots keep their largest buffers. When a task does not fit beside those, it waits for the
+  // others to end, and a new epoch begins in which each slot frees what it holds.
   int memory_epoch_ = 0;
-  Index held_slot_bytes_ = 0;
+  SlotBuffers held_buffers_;
   int held_slots_ = 0;
+  int slots_with_buffers_ = 0;  // of this epoch
+  int slots_to_free_ = 0;       // of earlier ones; no tile is handed out before they have
+  Index closing_bytes_ = 0;     // the caches of tasks that have ended but are not yet closed
 };
 
 }  // namespace halotile
