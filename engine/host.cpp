@@ -77,6 +77,12 @@ Index allowed_memory() {
   return allowed;
 }
 
+// Beyond 4 GiB, buffers and caches gain nothing. The rest of a tight limit is left to the driver
+// and to the page cache.
+Index default_memory_budget(int processes) {
+  return std::min(allowed_memory() / 2 / processes, Index{4} << 30);
+}
+
 void bind_thread_to_node(int node) {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;

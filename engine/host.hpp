@@ -13,6 +13,9 @@ int allowed_cores();
 // The memory that this process may use: the machine's, or its cgroup's limit if that is less.
 Index allowed_memory();
 
+// The bound on pixels in memory when none is given, for each of the processes on one machine.
+Index default_memory_budget(int processes = 1);
+
 // Keeps the calling thread, and so the memory that it touches first, on one NUMA node.
 void bind_thread_to_node(int node);
 

@@ -39,6 +39,7 @@ struct Task {
   // a sink fails this task alone. Throwing from here ends the run. Without a callback, an error of
   // the task does.
   std::function<void(const TaskResult&)> done;
+  Index id = 0;  // for the caller's own use
 };
 
 // Gives the next task, or nothing when there is none left. Several threads call it at once, so that
@@ -53,6 +54,8 @@ struct RunOptions {
   // Called on the caller's thread about ten times a second, with the pixels written so far.
   // Returning false stops the run once the tiles under way are written; so does throwing.
   std::function<bool(Index pixels)> keep_going;
+  // Bounds the tasks that are taken from the feed ahead of need, where others draw from it too.
+  std::optional<int> tasks_at_once;
 };
 
 struct DeviceReport {

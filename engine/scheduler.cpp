@@ -14,10 +14,6 @@ constexpr int files_at_once = 8;
 // About what a CPU device takes to load its programs and pass their known answers.
 constexpr double host_start_seconds = 0.25;
 
-// Beyond this, buffers and caches gain nothing. The rest of a tight limit is left to the driver and
-// to the page cache.
-Index default_budget() { return std::min(allowed_memory() / 2, Index{4} << 30); }
-
 }  // namespace
 
 Scheduler::Scheduler(std::vector<DeviceLimits> devices, const TaskFeed& feed,
@@ -25,7 +21,8 @@ Scheduler::Scheduler(std::vector<DeviceLimits> devices, const TaskFeed& feed,
     : devices_(std::move(devices)),
       feed_(feed),
       wanted_tile_(options.tile),
-      budget_(options.memory.value_or(default_budget())),
+      budget_(options.memory.value_or(default_memory_budget())),
+      tasks_at_once_(options.tasks_at_once),
       ledger_(devices_, options.keep_trace),
       pixels_under_way_(devices_.size()) {}
 
@@ -83,6 +80,7 @@ Scheduler::TaskList::iterator Scheduler::least_served_task(int slot) {
 bool Scheduler::should_open(const OpenTask* candidate) const {
   if (feed_ended_ || !std::ranges::all_of(tasks_, &OpenTask::admitted)) return false;
   const auto with_tiles = std::ranges::count_if(tasks_, [](auto& t) { return !t.grids.empty(); });
+  if (tasks_at_once_ && with_tiles + opening_ >= *tasks_at_once_) return false;
   if (with_tiles == 0) return true;
   return (candidate == nullptr || candidate->tiles_under_way > 0) &&
          with_tiles + opening_ < files_at_once;

@@ -74,6 +74,7 @@ class Scheduler {
   const TaskFeed& feed_;
   const std::optional<Extent> wanted_tile_;
   const Index budget_;
+  const std::optional<int> tasks_at_once_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -73,6 +73,14 @@ std::optional<OutputLock> Batch::claim(Index number, const std::function<void()>
   return lock;
 }
 
+// Exact int32 does without an FFT, but another file may hold floats.
+bool Batch::may_use_fft(const PreparedFile& file) const {
+  if (file.uses_fft() || files_.size() == 1) return file.uses_fft();
+  Input input = file.input;
+  const SourceLayout floats{.shape = input.source->layout().shape, .type = PixelType::float32};
+  return recipe_.chain().bind(floats, recipe_.opener_within(input)).block.area() > 1;
+}
+
 void Batch::check_unchanged(const PreparedFile& file) const {
   for (const auto* files : {&file.input.files, &recipe_.step_files()}) {
     for (const InputFile& read : *files) {

@@ -45,6 +45,9 @@ class Batch {
   // Throws if the input cannot be read or does not suit the job.
   PreparedFile prepare(Index number) const;
 
+  // Whether this file, or another of the batch, may be filtered with an FFT.
+  bool may_use_fft(const PreparedFile& file) const;
+
   // Throws if one of the files that were read has changed since it was opened.
   void check_unchanged(const PreparedFile& file) const;
 

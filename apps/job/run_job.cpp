@@ -49,7 +49,8 @@ class BatchRun {
       tally_.count_pixels(pixels);
       return !tally_.stopping();
     };
-    RunReport report = run_tasks(devices, feed, options);
+    RunReport report = hooks_.run_tasks ? hooks_.run_tasks(devices, feed, options)
+                                        : run_tasks(devices, feed, options);
     tally_.count_pixels(report.pixels);
     return report;
   }
@@ -124,22 +125,14 @@ class BatchRun {
   Devices devices_for(const PreparedFile& first) {
     const Devices all = all_devices();
     const DeviceKind kind = kind_for_fft(all);
-    if (kind.note.empty() || !may_use_fft(first)) return all;
+    if (kind.note.empty() || !batch_.may_use_fft(first)) return all;
     tally_.note(kind.note);
     return kind.devices;
   }
 
-  // Exact int32 does without an FFT, but a later file may hold floats.
-  bool may_use_fft(const PreparedFile& first) const {
-    if (first.uses_fft() || batch_.files().size() == 1) return first.uses_fft();
-    Input input = first.input;
-    const SourceLayout floats{.shape = input.source->layout().shape, .type = PixelType::float32};
-    const Recipe& recipe = batch_.recipe();
-    return recipe.chain().bind(floats, recipe.opener_within(input)).block.area() > 1;
-  }
-
   Task task_for(const std::shared_ptr<OpenFile>& file) {
     Task task = file->prepared.task(file->output, file->output->remaining());
+    task.id = file->number;
     task.done = [this, file](const TaskResult& result) {
       if (!end_reading(*file, result)) return;
       if (batch_.options().no_sync) return commit(*file);

@@ -24,6 +24,8 @@ struct JobHooks {
   // any thread, one at a time, and not again once it has given nothing. The report lists the files
   // that it never gave as unfinished.
   std::function<std::optional<Index>()> next_file;
+  // In place of `run_tasks`. A task's id is the number of its file, and its sink is an `Output`.
+  std::function<RunReport(const Devices&, const TaskFeed&, RunOptions)> run_tasks;
 };
 
 // Filters the files whose outputs are not up to date, as one stream of tiles. Failures, even those

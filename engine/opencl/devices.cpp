@@ -56,13 +56,14 @@ struct Found {
 DeviceInfo describe_device(const cl::Device& device) {
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
   const char* other_kind = (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "accelerator";
-  return {.name = device.getInfo<CL_DEVICE_NAME>(),
-          .kind = (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : other_kind,
-          .platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
-          .driver = device.getInfo<CL_DRIVER_VERSION>(),
-          .pci_address = quirks::pci_address(device),
-          .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
-          .memory_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>())};
+  return {
+      .name = device.getInfo<CL_DEVICE_NAME>(),
+      .kind = (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : other_kind,
+      .platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
+      .driver = device.getInfo<CL_DRIVER_VERSION>(),
+      .pci_address = quirks::pci_address(device),
+      .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+      .memory_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>())};
 }
 
 // GPUs come first, and one that several platforms offer comes once.
@@ -142,13 +143,15 @@ std::vector<Found> select(const std::vector<Found>& all, const std::string& text
   const Selection selection = parse_selection(text);
   if (all.empty()) {
     throw DeviceError(
-        "no OpenCL device was found; install a GPU's OpenCL driver, or pocl-opencl-icd for the CPU");
+        "no OpenCL device was found; install a GPU's OpenCL driver, or pocl-opencl-icd for the "
+        "CPU");
   }
   std::vector<Found> chosen;
   for (const int index : selection.indices) {
     if (index >= std::ssize(all)) {
-      throw DeviceError("--devices {}: there is no device {}; `halotile devices` lists the {} found",
-                        text, index, all.size());
+      throw DeviceError(
+          "--devices {}: there is no device {}; `halotile devices` lists the {} found", text, index,
+          all.size());
     }
     chosen.push_back(all[index]);
   }
@@ -158,8 +161,9 @@ std::vector<Found> select(const std::vector<Found>& all, const std::string& text
     if (kind == "all" || kind == found.info.kind) chosen.push_back(found);
   }
   if (chosen.empty()) {
-    throw DeviceError("--devices {}: there is no such device; `halotile devices` lists the {} found",
-                      text, all.size());
+    throw DeviceError(
+        "--devices {}: there is no such device; `halotile devices` lists the {} found", text,
+        all.size());
   }
   // Two drivers for the CPU would only compete for its cores.
   if (selection.word == "auto" && kind == "cpu") {
@@ -208,8 +212,9 @@ std::shared_ptr<Device> open_device(const Found& found, const DeviceOptions& opt
     const bool forced = options.upload == Upload::image;
     if (forced || (options.upload == Upload::automatic && info.kind == "gpu")) {
       if (has_uint16_images(device, context)) {
-        settings.largest_image = {static_cast<Index>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>()),
-                                  static_cast<Index>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>())};
+        settings.largest_image = {
+            static_cast<Index>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>()),
+            static_cast<Index>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>())};
         limits.largest_input = settings.largest_image;
       } else if (forced) {
         throw DeviceError("{} has no CL_R/CL_UNSIGNED_INT16 images; use --upload buffer",
@@ -239,6 +244,16 @@ std::vector<DeviceInfo> list_devices(std::optional<int> threads) try {
   return list;
 } catch (const cl::Error& error) {
   throw DeviceError("the OpenCL devices cannot be listed ({})", describe(error));
+}
+
+std::vector<DeviceInfo> selected_devices(const DeviceOptions& options) try {
+  std::vector<DeviceInfo> list;
+  for (const Found& found : select(find_devices(options.threads), options.selection)) {
+    list.push_back(found.info);
+  }
+  return list;
+} catch (const cl::Error& error) {
+  throw DeviceError("--devices {}: {}", options.selection, describe(error));
 }
 
 Devices open_devices(const DeviceOptions& options) try {

@@ -45,5 +45,7 @@ void check_device_selection(const std::string& selection);
 std::vector<DeviceInfo> list_devices(std::optional<int> threads = std::nullopt);
 // Never empty: throws a DeviceError if nothing matches.
 Devices open_devices(const DeviceOptions& options);
+// The devices that `open_devices` would open, all but `uint16_images`. It makes no context on them.
+std::vector<DeviceInfo> selected_devices(const DeviceOptions& options);
 
 }  // namespace halotile
