@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 
+#include "io/output/carry/text.hpp"
 #include "io/output/container.hpp"
 #include "io/output/hdf5_container.hpp"
 #include "io/output/tiff_container.hpp"
@@ -25,8 +25,7 @@ constexpr std::array<OutputFormat, 5> formats{{
 }};
 
 const OutputFormat* find_format(const fs::path& path) {
-  std::string extension = path.extension();
-  for (char& letter : extension) letter = std::tolower(static_cast<unsigned char>(letter));
+  const std::string extension = lower_case(path.extension().string());
   const auto found = std::ranges::find(formats, extension, &OutputFormat::extension);
   return found == formats.end() ? nullptr : &*found;
 }

@@ -10,8 +10,8 @@
 #include <array>
 
 #include "io/hdf5/values.hpp"
+#include "io/output/carry/to_hdf5.hpp"
 #include "io/output/hdf5_draft.hpp"
-#include "io/output/hdf5_metadata.hpp"
 #include "io/output/hdf5_values.hpp"
 
 namespace halotile {
@@ -84,8 +84,6 @@ class Hdf5Container final : public Container {
     }
     const Hdf5Lock lock;
     carried_ = carry_to_hdf5(spec, path_, nexus);
-    std::erase_if(carried_.groups[0],
-                  [](const auto& old) { return old.name == contents_attribute; });
     set_attribute(carried_.groups[0], record_attribute, hdf5_text(spec.record));
     if (spec.declare_nodata) set_attribute(carried_.attributes, "_FillValue", nodata());
   }
@@ -167,9 +165,9 @@ class Hdf5Container final : public Container {
       if (!label.empty()) check(H5DSset_label(dataset, axis, label.c_str()));
       for (const Hdf5Array& array : coordinates) {
         const Hdf5Id scale = write_array(group, array);
-        if (text_of(array.attributes, "CLASS") == DIMENSION_SCALE_CLASS) {
-          check(H5DSattach_scale(dataset, scale, axis));
-        }
+        const bool named = find_attribute(array.attributes, "NAME") != nullptr;
+        check(H5DSset_scale(scale, named ? nullptr : array.name.c_str()));
+        check(H5DSattach_scale(dataset, scale, axis));
       }
     }
   }

@@ -12,7 +12,7 @@
 #include <cstring>
 #include <limits>
 
-#include "io/output/tiff_metadata.hpp"
+#include "io/output/carry/to_tiff.hpp"
 
 namespace halotile {
 namespace {
