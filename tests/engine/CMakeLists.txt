@@ -1,0 +1,1 @@
+halotile_tests(engine halotile_simulation)

@@ -1,0 +1,5 @@
+add_library(halotile_simulation STATIC simulation.cpp)
+target_link_libraries(halotile_simulation PUBLIC halotile_engine)
+
+add_executable(scheduler-bench scheduler_bench.cpp)
+target_link_libraries(scheduler-bench PRIVATE halotile_simulation)
