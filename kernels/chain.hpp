@@ -9,6 +9,7 @@
 
 #include "engine/border.hpp"
 #include "engine/run.hpp"
+#include "kernels/reference.hpp"
 #include "kernels/step_spec.hpp"
 
 namespace halotile {
@@ -40,21 +41,11 @@ struct BoundChain {
   Extent block{1, 1};
 };
 
-// A pixel of a result that the float64 reference does not allow.
-struct Mismatch {
-  Index x = 0;  // in the image
-  Index y = 0;
-  double found = 0;  // NaN for nodata
-  double expected = 0;
-  double tolerance = 0;
-};
-
 // Checked steps with their weights. It needs no device, and several threads may use it at once.
 class Chain {
  public:
-  // Throws a UsageError that names the step and the key. `open` serves for the chain's whole life,
-  // and each image is opened once.
-  Chain(const std::vector<StepSpec>& steps, const ChainOptions& options, ImageOpener open);
+  // Throws a UsageError that names the step and the key. Each image is opened once.
+  Chain(const std::vector<StepSpec>& steps, const ChainOptions& options, const ImageOpener& open);
 
   const std::vector<StepRecord>& records() const;
 

@@ -31,6 +31,7 @@ struct Plane {
   Index row_pitch = 0;  // in pixels
   Index rows_per_frame = 0;
   ValueRange range;
+  float nodata_mark = nodata_float32;  // the value that means nodata in a uint16 plane, if any
 
   Plane crop(const Rect& part) const {
     Plane cropped = *this;
