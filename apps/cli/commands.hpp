@@ -15,6 +15,12 @@ int print_forecast(const Job& job);
 Command filter_command(const JobRunner& runner = run_in_this_process);
 Command run_command(const JobRunner& runner = run_in_this_process,
                     const JobRunner& dry_runner = print_forecast);
+// Hands `work` the processes that `scale` measures, and gives its exit status.
+class Team;
+using TeamRunner = std::function<int(const std::function<int(Team&)>& work)>;
+int with_solo_team(const std::function<int(Team&)>& work);
+
+Command scale_command(const TeamRunner& runner = with_solo_team);
 Command info_command();
 Command devices_command();
 Command synth_command();

@@ -16,4 +16,7 @@ struct DeviceKind {
 // The kind of the first GPU, or of the first device if none is a GPU.
 DeviceKind kind_for_fft(const Devices& devices);
 
+// Tells the user that only devices of this kind are used.
+std::string one_kind_note(const std::string& model);
+
 }  // namespace halotile

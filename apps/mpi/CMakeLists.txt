@@ -1,0 +1,11 @@
+find_package(MPI QUIET COMPONENTS C)
+if(NOT MPI_FOUND)
+  message(STATUS "MPI was not found, so halotile-mpi is not built")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(halotile-mpi ${sources})
+target_compile_definitions(halotile-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(halotile-mpi PRIVATE halotile_cli MPI::MPI_C nlohmann_json::nlohmann_json)
+install(TARGETS halotile-mpi OPTIONAL)
