@@ -1,20 +1,16 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <utility>
 
 #include "engine/geometry.hpp"
 
 namespace halotile {
 
-// Equal for one file under all its names and links.
-struct FileId {
-  std::uint64_t device = 0;
-  std::uint64_t inode = 0;
-  auto operator<=>(const FileId&) const = default;
-};
+// The device and the inode: equal for one file under all its names and links.
+using FileId = std::pair<std::uint64_t, std::uint64_t>;
 
 // Follows links. Nothing if there is no such file.
 std::optional<FileId> file_id(const std::filesystem::path& path);

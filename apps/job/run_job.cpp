@@ -123,7 +123,7 @@ class BatchRun {
   Devices all_devices() const { return std::shared_future(devices_).get(); }
 
   Devices devices_for(const PreparedFile& first) {
-    const Devices all = all_devices();
+    Devices all = all_devices();
     const DeviceKind kind = kind_for_fft(all);
     if (kind.note.empty() || !batch_.may_use_fft(first)) return all;
     tally_.note(kind.note);
