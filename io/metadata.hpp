@@ -62,6 +62,14 @@ struct Axis {
   std::vector<Hdf5Array> coordinates;
 };
 
+namespace geo_key {
+inline constexpr std::uint16_t raster_type = 1025;
+inline constexpr std::uint16_t geographic_system = 2048;
+inline constexpr std::uint16_t angular_unit = 2054;
+inline constexpr std::uint16_t projected_system = 3072;
+inline constexpr std::uint16_t linear_unit = 3076;
+}  // namespace geo_key
+
 // The GeoTIFF tags as stored. Each may be empty.
 struct GeoTags {
   std::vector<double> pixel_scale;
@@ -72,6 +80,8 @@ struct GeoTags {
   std::string ascii_params;
   std::vector<double> rpc;
 
+  // The value of a key that holds one code.
+  std::optional<std::uint16_t> key(std::uint16_t id) const;
   bool places_image() const {
     return !tiepoints.empty() || !transformation.empty() || !rpc.empty();
   }
@@ -98,6 +108,9 @@ struct ImageJMetadata {
   std::vector<std::pair<std::string, std::string>> properties;
   std::string info;                 // UTF-8, as are the labels
   std::vector<std::string> labels;  // one for each plane of the file, or none
+
+  // Empty if the key is absent.
+  std::string property(std::string_view key) const;
 };
 
 struct OmeMetadata {

@@ -9,9 +9,11 @@ namespace {
 
 std::string identity_of(const StepRecord& record) {
   std::string identity = record.spec.name + " " + record.weights_hash;
-  for (const auto& [key, value] : record.spec.parameters) identity += fmt::format(" {}={}", key, value);
+  for (const auto& [key, value] : record.spec.parameters)
+    identity += fmt::format(" {}={}", key, value);
   if (const std::optional<Matrix>& weights = record.spec.weights) {
-    identity += fmt::format(" {} {}", weights->size.width, hash_of(std::as_bytes(std::span(weights->values))));
+    identity += fmt::format(" {} {}", weights->size.width,
+                            hash_of(std::as_bytes(std::span(weights->values))));
   }
   return identity;
 }
@@ -25,14 +27,17 @@ struct Chain::State {
   std::optional<Link> exact;  // the same in integers, for inputs of up to 16 bits
   std::optional<double> offset_gain = 1;
 
-  std::shared_ptr<ChainFilter> filter(const SourceLayout& input, const ImageOpener& in_input) const {
-    return std::make_shared<ChainFilter>(exact && input.short_integers ? std::vector{*exact} : links,
-                                         options.border, input, in_input);
+  std::shared_ptr<ChainFilter> filter(const SourceLayout& input,
+                                      const ImageOpener& in_input) const {
+    return std::make_shared<ChainFilter>(
+        exact && input.short_integers ? std::vector{*exact} : links, options.border, input,
+        in_input);
   }
 
   void make_exact() {
     const double constant = options.border.mode == BorderMode::constant ? options.border.value : 0;
-    if (links.size() != 1 || constant != std::trunc(constant) || std::abs(constant) > 0x1p24) return;
+    if (links.size() != 1 || constant != std::trunc(constant) || std::abs(constant) > 0x1p24)
+      return;
     const double largest = std::max(65535.0, std::abs(constant));
     if (const StepPointer step = links[0].step->exact(largest)) {
       exact = {step, fmt::format("{} exact {}", links[0].identity, largest)};
@@ -40,11 +45,13 @@ struct Chain::State {
   }
 };
 
-Chain::Chain(const std::vector<StepSpec>& steps, const ChainOptions& options, const ImageOpener& open)
+Chain::Chain(const std::vector<StepSpec>& steps, const ChainOptions& options,
+             const ImageOpener& open)
     : state_(std::make_shared<State>(State{options})) {
   constexpr std::size_t most_steps = 100;
   if (steps.empty() || steps.size() > most_steps) {
-    throw UsageError("a chain has 1 to {} steps, not {}; -f copy only converts", most_steps, steps.size());
+    throw UsageError("a chain has 1 to {} steps, not {}; -f copy only converts", most_steps,
+                     steps.size());
   }
   if (!(std::abs(options.border.value) <= std::numeric_limits<float>::max())) {
     throw UsageError("--cval: {} is not a number that float32 holds", options.border.value);
@@ -55,13 +62,15 @@ Chain::Chain(const std::vector<StepSpec>& steps, const ChainOptions& options, co
     Parameters parameters(spec, options, open);
     const StepPointer step = make_step(parameters);
     if (is_int32 && step->gives_ratios()) {
-      throw UsageError("{}: its results lie near 1, which --dtype int32 would round away", spec.name);
+      throw UsageError("{}: its results lie near 1, which --dtype int32 would round away",
+                       spec.name);
     }
     state.records.push_back(parameters.record());
     // Every step converts its input, so a copy among others has nothing to do.
     if (step != conversion_step()) state.links.push_back({step, identity_of(parameters.record())});
     const std::optional<double> gain = step->offset_gain();
-    state.offset_gain = state.offset_gain && gain ? std::optional(*state.offset_gain * *gain) : std::nullopt;
+    state.offset_gain =
+        state.offset_gain && gain ? std::optional(*state.offset_gain * *gain) : std::nullopt;
   }
   if (is_int32) {
     state.make_exact();

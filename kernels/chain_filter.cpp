@@ -138,7 +138,8 @@ ValueRange ChainFilter::apply(Workspace& workspace, std::span<const Plane> input
     current = run(workspace, links_[i], {current.plane, sides_of(i, sides), image}, all[i].gives,
                   all[i + 1].reads);
   }
-  return checked_apply(workspace, links_[last], {current.plane, sides_of(last, sides), image}, output);
+  return checked_apply(workspace, links_[last], {current.plane, sides_of(last, sides), image},
+                       output);
 }
 
 Estimate ChainFilter::with_border(const Estimate& estimate, const Rect& rect) const {
@@ -149,7 +150,8 @@ Estimate ChainFilter::with_border(const Estimate& estimate, const Rect& rect) co
     const Index column = border_index(x, input_.shape.width, border.mode);
     const Index row = border_index(y, input_.shape.height, border.mode);
     const bool is_constant = border.mode == BorderMode::constant && (column != x || row != y);
-    result.value.at(x, y) = is_constant ? static_cast<float>(border.value) : estimate.value.at(column, row);
+    result.value.at(x, y) =
+        is_constant ? static_cast<float>(border.value) : estimate.value.at(column, row);
     result.error.at(x, y) = is_constant ? 0 : estimate.error.at(column, row);
   });
   return result;
@@ -160,13 +162,15 @@ Estimate ChainFilter::reference(Source& input, const Rect& output, Index frame,
   const std::vector<Leg> all = legs(output, whole_blocks);
   std::vector<Estimate> sides;
   for (const Rect& rect : side_rects(all)) {
-    sides.push_back(read_exactly(*traits_.side_inputs[sides.size()], traits_.border, on_frames(rect, {0, 1})));
+    sides.push_back(
+        read_exactly(*traits_.side_inputs[sides.size()], traits_.border, on_frames(rect, {0, 1})));
   }
   const Rect& reads = all.front().reads;
   Estimate current = read_exactly(input, traits_.border, on_frames(reads, {frame, frame + 1}));
   for (std::size_t i = 0; i < links_.size(); ++i) {
     // What was read has its border, unless that is a constant which its type lacks.
-    if (i > 0 || traits_.border.mode == BorderMode::constant) current = with_border(current, all[i].reads);
+    if (i > 0 || traits_.border.mode == BorderMode::constant)
+      current = with_border(current, all[i].reads);
     current = links_[i].step->reference(current, sides_of(i, sides), all[i].gives);
   }
   return current;

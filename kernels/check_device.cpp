@@ -7,7 +7,8 @@ namespace {
 // Whole weights of both signs that are no product of a row and a column.
 StepSpec dense_kernel(Index side) {
   Matrix weights{{side, side}};
-  for (Index i = 0; i < side * side; ++i) weights.values.push_back(static_cast<double>(i * i % 11 - 4));
+  for (Index i = 0; i < side * side; ++i)
+    weights.values.push_back(static_cast<double>(i * i % 11 - 4));
   return {.name = "kernel", .weights = weights};
 }
 

@@ -17,11 +17,13 @@ class Combined final : public Step {
   }
 
   Rect footprint(const Rect& output, Extent image) const override {
-    return hull(first_ ? first_->footprint(output, image) : output, second_->footprint(output, image));
+    return hull(first_ ? first_->footprint(output, image) : output,
+                second_->footprint(output, image));
   }
 
   Needs needs(Extent image, bool nodata) const override {
-    Needs needs = in_turn(first_ ? first_->needs(image, nodata) : Needs{}, second_->needs(image, nodata));
+    Needs needs =
+        in_turn(first_ ? first_->needs(image, nodata) : Needs{}, second_->needs(image, nodata));
     needs.scratch_planes += first_ ? 2 : 1;
     return needs;
   }
@@ -62,7 +64,8 @@ class Combined final : public Step {
 
   std::optional<double> offset_gain() const override {
     if (how_ == Combination::magnitude) return std::nullopt;
-    return value(first_ ? first_->offset_gain().value_or(0) : 1, second_->offset_gain().value_or(0));
+    return value(first_ ? first_->offset_gain().value_or(0) : 1,
+                 second_->offset_gain().value_or(0));
   }
 
  private:

@@ -17,7 +17,8 @@ std::string cleaned(std::string_view line) {
   line = line.substr(0, std::min({line.find('#'), line.find("//"), line.find('\x1A')}));
   std::string text;
   while (!line.empty()) {
-    const auto* known = std::ranges::find_if(spellings, [&](const auto& s) { return line.starts_with(s.first); });
+    const auto* known =
+        std::ranges::find_if(spellings, [&](const auto& s) { return line.starts_with(s.first); });
     text += known != spellings.end() ? known->second : line.front();
     line.remove_prefix(known != spellings.end() ? known->first.size() : 1);
   }
@@ -58,7 +59,8 @@ bool cut_at_decimal_commas(const Fields& fields) {
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const std::string_view field = fields[i];
     if (field.size() > 1 && field[0] == '0' && all_digits(field.substr(1, 1))) return true;
-    all_fractions &= i % 2 == 0 ? unsigned_part(field) == "0" : all_digits(field) && field.back() != '0';
+    all_fractions &=
+        i % 2 == 0 ? unsigned_part(field) == "0" : all_digits(field) && field.back() != '0';
     long_fraction |= i % 2 == 1 && field.size() > 1;
   }
   return all_fractions && long_fraction;
@@ -79,7 +81,8 @@ class MatrixReader {
     const Fields fields = fields_of(line);
     const Index width = std::ssize(fields);
     if (matrix_.size.height > 0 && width != matrix_.size.width) {
-      throw error(fmt::format("it has {} numbers, but the rows before it have {}", width, matrix_.size.width));
+      throw error(fmt::format("it has {} numbers, but the rows before it have {}", width,
+                              matrix_.size.width));
     }
     if (width > largest_kernel_side || matrix_.size.height == largest_kernel_side) {
       throw error(fmt::format("a kernel may be at most {0}x{0}", largest_kernel_side));
@@ -98,20 +101,27 @@ class MatrixReader {
   }
 
  private:
-  UsageError error(const std::string& cause) const { return UsageError("line {}: {}", line_, cause); }
+  UsageError error(const std::string& cause) const {
+    return UsageError("line {}: {}", line_, cause);
+  }
 
   // Commas separate numbers unless semicolons do, or blanks do and no comma stands next to one.
   Fields fields_of(std::string_view line) const {
     if (line.find(';') != std::string_view::npos) return split(line, ';');
     Fields words = split(line, ' ');
-    const auto ends_in_comma = [](std::string_view w) { return w.starts_with(',') || w.ends_with(','); };
+    const auto ends_in_comma = [](std::string_view w) {
+      return w.starts_with(',') || w.ends_with(',');
+    };
     if (words.size() > 1 && std::ranges::none_of(words, ends_in_comma)) return words;
     Fields fields = split(line, ',');
     // In "0,5, 0,5" some commas have a blank after them and some stand between digits.
-    const bool two_kinds = words.size() > 1 && line.find_first_of(".\"") == std::string_view::npos &&
+    const bool two_kinds = words.size() > 1 &&
+                           line.find_first_of(".\"") == std::string_view::npos &&
                            fields.size() == 2 * words.size();
     if (two_kinds || cut_at_decimal_commas(fields)) {
-      throw error("its commas could mark decimals or separate numbers; write decimals with a point, or separate with spaces");
+      throw error(
+          "its commas could mark decimals or separate numbers; write decimals with a point, or "
+          "separate with spaces");
     }
     return fields;
   }
@@ -142,7 +152,8 @@ Matrix parse_kernel_text(std::string_view text) {
   MatrixReader reader;
   for (Index number = 1; !text.empty(); ++number) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    if (const std::string line = cleaned(text.substr(0, end)); !line.empty()) reader.add(line, number);
+    if (const std::string line = cleaned(text.substr(0, end)); !line.empty())
+      reader.add(line, number);
     text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
   }
   return reader.finish();

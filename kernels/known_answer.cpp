@@ -23,7 +23,8 @@ PixelBuffer made_up_pixels(const Plane& like, const Box& box, double largest, bo
     if (like.type == PixelType::float32) {
       *pixels.at<float>(x, y, 0) = missing ? nodata_float32 : value;
     } else {
-      *pixels.at<std::uint16_t>(x, y, 0) = static_cast<std::uint16_t>(missing && has_mark ? like.nodata_mark : value);
+      *pixels.at<std::uint16_t>(x, y, 0) =
+          static_cast<std::uint16_t>(missing && has_mark ? like.nodata_mark : value);
     }
   });
   return buffer;
@@ -44,7 +45,8 @@ struct Sample {
   Estimate known;
 };
 
-void demand(Workspace& workspace, const Plane& result, const Estimate& expected, std::string_view name) {
+void demand(Workspace& workspace, const Plane& result, const Estimate& expected,
+            std::string_view name) {
   const PixelBuffer found(result.type, result.box);
   workspace.download(result, found.view());
   if (const std::optional<Mismatch> wrong = find_mismatch(expected, found.view())) {
@@ -61,20 +63,22 @@ void check_step(Workspace& workspace, const Step& step, const std::string& ident
   const Plane& input = like.input;
   const Extent block = step.needs(like.image, false).block;
   // Values that may overflow take the same passes as nodata.
-  const bool with_nodata = input.range.nodata || (like.sides.empty() && step.bound(input.range).nodata);
-  const std::string key =
-      fmt::format("{} {} {} {} {}x{}", identity, static_cast<int>(input.type), input.is_image,
-                  with_nodata, block.width, block.height);
+  const bool with_nodata =
+      input.range.nodata || (like.sides.empty() && step.bound(input.range).nodata);
+  const std::string key = fmt::format("{} {} {} {} {}x{}", identity, static_cast<int>(input.type),
+                                      input.is_image, with_nodata, block.width, block.height);
   workspace.once(key, [&] {
     // More than a vector's or a warp's width, and fewer pixels where each has a wide window.
     const Index taps = expand({{0, 1}, {0, 1}}, step.halo()).area();
-    const Rect rect = whole(taps <= 400 ? Extent{133, 9} : taps <= 70'000 ? Extent{19, 3} : Extent{4, 1});
+    const Rect rect = whole(taps <= 400      ? Extent{133, 9}
+                            : taps <= 70'000 ? Extent{19, 3}
+                                             : Extent{4, 1});
     const double gain = step.bound({0, 1}).magnitude();
     const bool is_int32 = step.output_type() == PixelType::int32;
     const double largest = std::min(60'000.0, is_int32 ? std::floor(2.147e9 / gain) : 60'000);
 
-    const Sample sample(workspace, input, step.footprint(rect, like.image), expand(rect, step.halo()),
-                        largest, with_nodata);
+    const Sample sample(workspace, input, step.footprint(rect, like.image),
+                        expand(rect, step.halo()), largest, with_nodata);
     std::vector<Scratch> loans;
     std::vector<Plane> sides;
     std::vector<Estimate> known_sides;

@@ -8,7 +8,9 @@ namespace {
 
 constexpr std::int32_t no_pixel = std::numeric_limits<std::int32_t>::max();
 
-PixelView view_of(std::int32_t& word) { return dense_view(&word, PixelType::int32, whole(Shape{})); }
+PixelView view_of(std::int32_t& word) {
+  return dense_view(&word, PixelType::int32, whole(Shape{}));
+}
 
 }  // namespace
 
@@ -51,7 +53,8 @@ void Watch::refuse_overflow() const {
   if (const std::optional<Box> pixel = first()) {
     const Index frame = pixel->frames.begin;
     throw Error("the result at pixel {},{}{} is outside +-2147483647; use --dtype float32",
-                pixel->x.begin, pixel->y.begin, frame > 0 ? fmt::format(" of frame {}", frame) : "");
+                pixel->x.begin, pixel->y.begin,
+                frame > 0 ? fmt::format(" of frame {}", frame) : "");
   }
 }
 

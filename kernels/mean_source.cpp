@@ -87,7 +87,8 @@ class MeanSource final : public Source {
     std::vector<double> counts(box.volume());
     const Interval rows = of_rows_ ? Interval{0, inner.shape.height} : box.y;
     const Shape piece = piece_of(inner.shape.width, 1);
-    const PixelBuffer buffer(inner.type, whole(Shape{width, std::min(piece.height, rows.size()), 1}));
+    const PixelBuffer buffer(inner.type,
+                             whole(Shape{width, std::min(piece.height, rows.size()), 1}));
     for (const Interval frames : frames_) {
       const Grid pieces({box.x, rows, frames}, piece);
       for (Index i = 0; i < pieces.size(); ++i) {

@@ -16,9 +16,7 @@ namespace {
 // the values that can no longer be a median are dropped. The compiler removes what is left unused.
 class NetworkWriter {
  public:
-  NetworkWriter(int size, int rows) : size_(size) {
-    select({0, rows}, {}, {}, size * size / 2);
-  }
+  NetworkWriter(int size, int rows) : size_(size) { select({0, rows}, {}, {}, size * size / 2); }
 
   std::string definition() const { return "#define NETWORK" + text_ + "\n"; }
 
@@ -71,7 +69,7 @@ class NetworkWriter {
   // rows still to come.
   void select(Interval windows, Interval merged, Sorted candidates, Index rank) {
     const Interval shared{windows.end - 1, std::max(windows.begin + size_, windows.end - 1)};
-    const Interval added = merged.empty() ? shared
+    const Interval added = merged.empty()                ? shared
                            : shared.begin < merged.begin ? Interval{shared.begin, merged.begin}
                                                          : Interval{merged.end, shared.end};
     candidates = merge(candidates, sort({0, size_}, added));

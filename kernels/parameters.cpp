@@ -17,7 +17,8 @@ std::optional<double> parse_number(std::string_view text) {
 
 std::string Parameters::text(const std::string& key) {
   const auto found = spec_.parameters.find(key);
-  if (found == spec_.parameters.end() || found->second.empty()) throw error(key, "a value is needed");
+  if (found == spec_.parameters.end() || found->second.empty())
+    throw error(key, "a value is needed");
   return record_.spec.parameters[key] = found->second;
 }
 
@@ -25,8 +26,8 @@ double Parameters::number(const std::string& key, double least, double most,
                           std::optional<double> fallback) {
   const std::optional<double> value = has(key) || !fallback ? parse_number(text(key)) : fallback;
   if (!value || *value < least || *value > most) {
-    throw error(key, "'{}' is not a number from {} to {}", has(key) ? text(key) : fmt::to_string(*value),
-                least, most);
+    throw error(key, "'{}' is not a number from {} to {}",
+                has(key) ? text(key) : fmt::to_string(*value), least, most);
   }
   record_.spec.parameters[key] = fmt::to_string(*value + 0.0);
   return *value;
@@ -57,7 +58,8 @@ bool Parameters::flag(const std::string& key, std::optional<bool> fallback) {
 
 std::string Parameters::file_name(const std::string& key) {
   const std::string name = text(key);
-  return record_.spec.parameters[key] = name.starts_with(":/") ? name : (spec_.folder / name).string();
+  return record_.spec.parameters[key] =
+             name.starts_with(":/") ? name : (spec_.folder / name).string();
 }
 
 }  // namespace halotile

@@ -29,8 +29,10 @@ class Parameters {
   std::string file_name(const std::string& key);
 
   template <typename... Args>
-  UsageError error(const std::string& key, fmt::format_string<Args...> format, Args&&... args) const {
-    return UsageError("{}: {}: {}", spec_.name, key, fmt::format(format, std::forward<Args>(args)...));
+  UsageError error(const std::string& key, fmt::format_string<Args...> format,
+                   Args&&... args) const {
+    return UsageError("{}: {}: {}", spec_.name, key,
+                      fmt::format(format, std::forward<Args>(args)...));
   }
 
   const StepSpec& spec() const { return spec_; }

@@ -27,7 +27,9 @@ Plane on_rows_of(const Plane& output, const Plane& side) {
 // The image's edges as seen from a piece of its border, which reaches no edge that is far away.
 std::array<Index, 4> edges_from(const Box& piece, Extent image) {
   constexpr Index far = Index{1} << 28;
-  const auto from = [&](Index edge, Interval axis) { return std::clamp(edge - axis.begin, -far, far); };
+  const auto from = [&](Index edge, Interval axis) {
+    return std::clamp(edge - axis.begin, -far, far);
+  };
   return {from(0, piece.x), from(image.width, piece.x), from(0, piece.y),
           from(image.height, piece.y)};
 }

@@ -13,7 +13,8 @@ constexpr double least_valid_share = 1e-3;
 template <typename Function>
 Field transformed(const Field& field, Function function) {
   Field result(field.rect());
-  for_each_pixel(field.rect(), [&](Index x, Index y) { result.at(x, y) = function(field.at(x, y)); });
+  for_each_pixel(field.rect(),
+                 [&](Index x, Index y) { result.at(x, y) = function(field.at(x, y)); });
   return result;
 }
 
@@ -36,8 +37,9 @@ Field fold_windows(const Field& field, Halo halo, const Rect& output, Step step)
 template <typename Down, typename Across>
 Field fold_each_axis(const Field& field, Halo halo, const Rect& output, Down down, Across across) {
   const Halo sides{halo.left, halo.right, 0, 0};
-  return fold_windows(fold_windows(field, {0, 0, halo.top, halo.bottom}, expand(output, sides), down),
-                      sides, output, across);
+  return fold_windows(
+      fold_windows(field, {0, 0, halo.top, halo.bottom}, expand(output, sides), down), sides,
+      output, across);
 }
 
 // The sum of `weigh(weight) * pixel`, where `weigh` of a product is the product of both.
@@ -117,7 +119,8 @@ Estimate correlate(const Estimate& input, const Weights& weights, const Rect& ou
     const double share = whole_window ? 1 : rescales ? 1 - lost.at(x, y) / weights.sum() : 0;
     const double size = by_fft ? largest : sizes.at(x, y);
     const bool missing = std::isnan(input.value.at(x, y)) || share < least_valid_share;
-    const double error = missing ? 0 : weights.absolute_sum() * (accuracy * size + inherited.at(x, y)) / share;
+    const double error =
+        missing ? 0 : weights.absolute_sum() * (accuracy * size + inherited.at(x, y)) / share;
     // Partial sums that may leave float32 give nodata.
     const bool in_doubt = inherited.at(x, y) == undecided ||
                           std::abs(share - least_valid_share) < accuracy ||

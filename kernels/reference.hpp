@@ -6,7 +6,8 @@
 #include "engine/pixels.hpp"
 #include "kernels/weights.hpp"
 
-// The plain float64 arithmetic that results are checked against. It shares nothing with the devices.
+// The plain float64 arithmetic that results are checked against. It shares nothing with the
+// devices.
 namespace halotile {
 
 // A number for each pixel of a rectangle.

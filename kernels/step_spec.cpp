@@ -14,7 +14,8 @@ std::string trimmed(std::string_view text) {
 // The first comma that a `key=` follows. Other commas belong to a value, such as a file's name.
 std::size_t end_of_parameter(std::string_view text) {
   for (std::size_t comma = text.find(','); comma < text.size(); comma = text.find(',', comma + 1)) {
-    const std::size_t after = text.find_first_not_of(" abcdefghijklmnopqrstuvwxyz_0123456789", comma + 1);
+    const std::size_t after =
+        text.find_first_not_of(" abcdefghijklmnopqrstuvwxyz_0123456789", comma + 1);
     if (comma + 1 == text.size() || (after < text.size() && text[after] == '=')) return comma;
   }
   return text.size();

@@ -10,7 +10,8 @@ namespace {
 // The row and the column through the largest weight, if their product is close enough.
 std::optional<Factors> factorize(const Matrix& matrix, double absolute_sum, bool has_negative) {
   const auto [width, height] = matrix.size;
-  const auto largest = std::ranges::max_element(matrix.values, {}, [](double w) { return std::abs(w); });
+  const auto largest =
+      std::ranges::max_element(matrix.values, {}, [](double w) { return std::abs(w); });
   if (*largest == 0) return std::nullopt;
   const Index pivot = largest - matrix.values.begin();
   Factors factors;
@@ -37,7 +38,8 @@ Weights::Weights(Matrix matrix) : matrix_(std::move(matrix)), size_(matrix_->siz
 }
 
 Weights::Weights(Factors factors)
-    : factors_(std::move(factors)), size_{std::ssize(factors_->across), std::ssize(factors_->down)} {
+    : factors_(std::move(factors)),
+      size_{std::ssize(factors_->across), std::ssize(factors_->down)} {
   measure();
 }
 
@@ -62,13 +64,15 @@ void Weights::measure() {
 }
 
 bool Weights::all_whole() const {
-  return matrix_ && std::ranges::all_of(matrix_->values, [](double w) { return w == std::trunc(w); });
+  return matrix_ &&
+         std::ranges::all_of(matrix_->values, [](double w) { return w == std::trunc(w); });
 }
 
 Weights Weights::support(Interval rows) const {
   Matrix ones{size_, std::vector<double>(size_.area())};
   for (Index y = rows.begin; y < rows.end; ++y) {
-    for (Index x = 0; x < size_.width; ++x) ones.values[y * size_.width + x] = at(x, y) != 0 ? 1 : 0;
+    for (Index x = 0; x < size_.width; ++x)
+      ones.values[y * size_.width + x] = at(x, y) != 0 ? 1 : 0;
   }
   Weights support(std::move(ones));
   support.halo_ = halo_;

@@ -60,10 +60,9 @@ cl::Program build_program(const cl::Context& context, const cl::Device& device,
   fs::path file = quirks::wants_binary_cache(device) ? cache_folder() : fs::path();
   if (!file.empty()) {
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
-    const std::string key =
-        fmt::format("{}\n{}\n{}\n{}\n{}", platform.getInfo<CL_PLATFORM_VERSION>(),
-                    device.getInfo<CL_DEVICE_NAME>(), device.getInfo<CL_DEVICE_VERSION>(), options,
-                    source);
+    const std::string key = fmt::format(
+        "{}\n{}\n{}\n{}\n{}", platform.getInfo<CL_PLATFORM_VERSION>(),
+        device.getInfo<CL_DEVICE_NAME>(), device.getInfo<CL_DEVICE_VERSION>(), options, source);
     file /= hash_of(std::as_bytes(std::span(key)));
     if (const auto binary = load(file); !binary.empty()) {
       try {

@@ -62,7 +62,8 @@ void Workspace::launch(const ProgramSource& program, const char* name, const Lau
   const auto [width, height] = launch.group_size;
   const Shape groups = launch.groups;
   state_->queue.enqueueNDRangeKernel(
-      kernel, cl::NullRange, cl::NDRange(groups.width * width, groups.height * height, groups.frames),
+      kernel, cl::NullRange,
+      cl::NDRange(groups.width * width, groups.height * height, groups.frames),
       cl::NDRange(width, height, 1), nullptr, &state_->last_pass);
   if (state_->first_pass() == nullptr) state_->first_pass = state_->last_pass;
 }

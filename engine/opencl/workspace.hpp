@@ -102,7 +102,7 @@ struct Launch {
 };
 
 struct DeviceTraits {
-  std::string label;  // its index and name, for messages
+  std::string label;   // its index and name, for messages
   std::string advice;  // the option that avoids it
   Blocking blocking = Blocking::cpu;
   int vector_lanes = 8;
@@ -133,7 +133,8 @@ class Workspace {
   Scratch upload(const PixelView& pixels, bool as_image = false);
   void download(const Plane& plane, const PixelView& pixels);
 
-  // A buffer that all slots of the device share for as long as `owner` lives. `fill` is called once.
+  // A buffer that all slots of the device share for as long as `owner` lives. `fill` is called
+  // once.
   Memory shared_buffer(const std::shared_ptr<const void>& owner, Index variant, Index bytes,
                        const std::function<void(Memory)>& fill);
   template <typename T>

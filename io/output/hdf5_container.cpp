@@ -13,6 +13,7 @@
 #include "io/output/carry/to_hdf5.hpp"
 #include "io/output/hdf5_draft.hpp"
 #include "io/output/hdf5_values.hpp"
+#include "io/signatures.hpp"
 
 namespace halotile {
 namespace {
@@ -197,16 +198,6 @@ class Hdf5Container final : public Container {
   CarriedHdf5 carried_;
 };
 
-// It may follow a user block, whose size is a power of two.
-bool has_signature(const OutputFile& file) {
-  constexpr std::string_view signature = "\x89HDF\r\n\x1a\n";
-  std::array<std::byte, signature.size()> found{};
-  for (Index at = 0; file.read(found, at) == std::ssize(found); at = std::max<Index>(512, 2 * at)) {
-    if (std::ranges::equal(found, bytes_of(signature))) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::unique_ptr<Container> make_hdf5_container(const OutputSpec& spec) {
@@ -220,7 +211,7 @@ std::unique_ptr<Container> make_nexus_container(const OutputSpec& spec) {
 std::optional<ExistingOutput> inspect_hdf5(const std::filesystem::path& path,
                                            const OutputFile& file) {
   using Kind = ExistingOutput::Kind;
-  if (!has_signature(file)) return std::nullopt;
+  if (!is_hdf5(file)) return std::nullopt;
   try {
     const Hdf5Lock lock;
     const Hdf5Id opened = open_hdf5_for_reading(path);

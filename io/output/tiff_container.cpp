@@ -13,6 +13,7 @@
 #include <limits>
 
 #include "io/output/carry/to_tiff.hpp"
+#include "io/signatures.hpp"
 
 namespace halotile {
 namespace {
@@ -187,7 +188,7 @@ std::unique_ptr<Container> make_tiff_container(const OutputSpec& spec) {
 std::optional<ExistingOutput> inspect_tiff(const std::filesystem::path& /*path*/,
                                            const OutputFile& file) {
   using Kind = ExistingOutput::Kind;
-  using namespace std::string_view_literals;
+  if (!is_tiff(file)) return std::nullopt;
   std::string head;
   const auto read_head = [&](std::size_t size) {
     head.resize(size);
@@ -195,11 +196,6 @@ std::optional<ExistingOutput> inspect_tiff(const std::filesystem::path& /*path*/
     return head.size() == size;
   };
   bool more = read_head(pixel_alignment);
-  const std::string signature = head.substr(0, 4);
-  if (signature != "II*\0"sv && signature != "II+\0"sv && signature != "MM\0*"sv &&
-      signature != "MM\0+"sv) {
-    return std::nullopt;
-  }
   constexpr std::size_t record_offset = software_offset + software_prefix.size();
   if (head.size() < record_offset ||
       head.compare(software_offset, software_prefix.size(), software_prefix) != 0) {

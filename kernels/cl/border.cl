@@ -10,7 +10,8 @@ INLINE int source_of(int index, int begin, int end, int mode) {
 }
 
 // `at` is the piece's. `image` holds the image's left, right, top and bottom from there.
-kernel void fill_border(global float* plane, int4 at, int2 size, int4 image, int mode, float value) {
+kernel void fill_border(global float* plane, int4 at, int2 size, int4 image, int mode,
+                        float value) {
   ENTER_FRAME(at);
   FOR_EACH_VECTOR(size, 1) {
     const int row = source_of(y, image.z, image.w, mode);

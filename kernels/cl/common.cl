@@ -76,19 +76,19 @@ INLINE vint lane_columns(int x) {
 
 // Loads may run up to 512 bytes past a plane's last pixel. Stores keep within `width`.
 #if GPU
-#define DEFINE_LOAD(type)                                                  \
+#define DEFINE_LOAD(type)                                                   \
   INLINE vfloat load_##type(global const type* in, int4 at, int x, int y) { \
-    in += offset_of(at, x, y);                                             \
-    vfloat pixels;                                                         \
-    UNROLLED for (int lane = 0; lane < LANES; ++lane) {                    \
-      LANE(float, pixels, lane) = in[lane * LANE_STEP];                    \
-    }                                                                      \
-    return pixels;                                                         \
+    in += offset_of(at, x, y);                                              \
+    vfloat pixels;                                                          \
+    UNROLLED for (int lane = 0; lane < LANES; ++lane) {                     \
+      LANE(float, pixels, lane) = in[lane * LANE_STEP];                     \
+    }                                                                       \
+    return pixels;                                                          \
   }
 #define STORE_WHOLE(type) false
 #define STORE_LANES UNROLLED
 #else
-#define DEFINE_LOAD(type)                                                              \
+#define DEFINE_LOAD(type)                                                               \
   INLINE vfloat load_##type(global const type* in, int4 at, int x, int y) {             \
     return CONVERT(float, *(global const unaligned_##type*)(in + offset_of(at, x, y))); \
   }
@@ -97,15 +97,15 @@ INLINE vint lane_columns(int x) {
 #define STORE_LANES _Pragma("nounroll")
 #endif
 
-#define DEFINE_STORE(type)                                                                      \
+#define DEFINE_STORE(type)                                                                       \
   INLINE void store_##type(global type* out, int4 at, int x, int y, int width, v##type pixels) { \
-    out += offset_of(at, x, y);                                                                 \
-    if (STORE_WHOLE(type)) return;                                                              \
-    const v##type lanes = pixels;                                                               \
-    STORE_LANES for (int lane = 0; lane < LANES; ++lane) {                                      \
-      const int column = x + lane * LANE_STEP;                                                  \
-      if (column >= 0 && column < width) out[lane * LANE_STEP] = LANE(type, lanes, lane);       \
-    }                                                                                           \
+    out += offset_of(at, x, y);                                                                  \
+    if (STORE_WHOLE(type)) return;                                                               \
+    const v##type lanes = pixels;                                                                \
+    STORE_LANES for (int lane = 0; lane < LANES; ++lane) {                                       \
+      const int column = x + lane * LANE_STEP;                                                   \
+      if (column >= 0 && column < width) out[lane * LANE_STEP] = LANE(type, lanes, lane);        \
+    }                                                                                            \
   }
 
 DEFINE_LOAD(float)
@@ -151,29 +151,29 @@ INLINE void report(global int* first, vint condition, int2 size, int x, int y) {
 
 #if GPU
 // Four neighbouring pixels of one work item, in one store where their address allows it.
-#define DEFINE_STORE_QUAD(type)                                                                 \
+#define DEFINE_STORE_QUAD(type)                                                                    \
   INLINE void store_##type##4(global type * out, int4 at, int x, int y, int width, type##4 quad) { \
-    const int offset = offset_of(at, x, y);                                                     \
-    if (x + 4 <= width && offset % 4 == 0) {                                                    \
-      *(global type##4 *)(out + offset) = quad;                                                 \
-    } else {                                                                                    \
-      UNROLLED for (int i = 0; i < 4; ++i) {                                                    \
-        if (x + i < width) out[offset + i] = LANE(type, quad, i);                               \
-      }                                                                                         \
-    }                                                                                           \
+    const int offset = offset_of(at, x, y);                                                        \
+    if (x + 4 <= width && offset % 4 == 0) {                                                       \
+      *(global type##4 *)(out + offset) = quad;                                                    \
+    } else {                                                                                       \
+      UNROLLED for (int i = 0; i < 4; ++i) {                                                       \
+        if (x + i < width) out[offset + i] = LANE(type, quad, i);                                  \
+      }                                                                                            \
+    }                                                                                              \
   }
 DEFINE_STORE_QUAD(float)
 DEFINE_STORE_QUAD(int)
 #else
 // A CPU keeps 4 rows of 3 vectors in registers, and uses each loaded row for all that it reaches.
 // This calls `ADD(input row, first output row, end of output rows)` for a window of 3 rows or more.
-#define SWEEP_ROWS(ADD, height)                          \
-  ADD(0, 0, 1);                                          \
-  ADD(1, 0, 2);                                          \
-  ADD(2, 0, 3);                                          \
+#define SWEEP_ROWS(ADD, height)                            \
+  ADD(0, 0, 1);                                            \
+  ADD(1, 0, 2);                                            \
+  ADD(2, 0, 3);                                            \
   for (int row = 3; row < (height); ++row) ADD(row, 0, 4); \
-  ADD((height), 1, 4);                                   \
-  ADD((height) + 1, 2, 4);                               \
+  ADD((height), 1, 4);                                     \
+  ADD((height) + 1, 2, 4);                                 \
   ADD((height) + 2, 3, 4)
 #define FOR_BLOCK(first, end) \
   UNROLLED for (int r = (first); r < (end); ++r) UNROLLED for (int v = 0; v < 3; ++v)

@@ -26,9 +26,11 @@ typedef JOIN(NUMBER, 4) Quad;
 #define UNROLLED_IF_SMALL _Pragma("unroll 1")
 #endif
 
-kernel __attribute__((reqd_work_group_size(32, 4, 1))) void direct(
-    Input in, int4 in_at, global NUMBER* restrict out, int4 out_at, int2 size,
-    constant Quad* weights, int2 taps, local Quad* block) {
+kernel __attribute__((reqd_work_group_size(32, 4, 1))) void direct(Input in, int4 in_at,
+                                                                   global NUMBER* restrict out,
+                                                                   int4 out_at, int2 size,
+                                                                   constant Quad* weights,
+                                                                   int2 taps, local Quad* block) {
   ENTER_FRAME(in_at);
   ENTER_FRAME(out_at);
   const int height = HEIGHT ? HEIGHT : taps.y;
@@ -49,7 +51,8 @@ kernel __attribute__((reqd_work_group_size(32, 4, 1))) void direct(
     }
     UNROLLED for (int r = 0; r < 3; ++r) UNROLLED for (int c = 0; c < 5; ++c) {
       const int2 at = item + (int2)(32 * c, first + 4 * r);
-      if (at.x < PITCH && at.y < block_rows) ((local NUMBER*)block)[at.y * PITCH + at.x] = pixels[r][c];
+      if (at.x < PITCH && at.y < block_rows)
+        ((local NUMBER*)block)[at.y * PITCH + at.x] = pixels[r][c];
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -78,7 +81,8 @@ kernel __attribute__((reqd_work_group_size(32, 4, 1))) void direct(
   }
   UNROLLED for (int r = 0; r < ROWS; ++r) {
     const int y = corner.y + item.y * ROWS + r;
-    if (y < size.y) JOIN(JOIN(store_, NUMBER), 4)(out, out_at, corner.x + 4 * item.x, y, size.x, sums[r]);
+    if (y < size.y)
+      JOIN(JOIN(store_, NUMBER), 4)(out, out_at, corner.x + 4 * item.x, y, size.x, sums[r]);
   }
 }
 
@@ -124,7 +128,7 @@ kernel void direct(Input in, int4 in_at, global NUMBER* restrict out, int4 out_a
     for (int x = 0; x < columns; x += 3 * LANES) {
       Numbers sums[4][3];
       FOR_BLOCK(0, 4) sums[r][v] = 0;
-#define ADD(row, first, end)                                   \
+#define ADD(row, first, end)                                  \
   add_row(sums, (const NUMBER*)block + (y + row) * PITCH + x, \
           weights + (row) * ((taps.x + 3) & ~3), taps.x, first, end)
       SWEEP_ROWS(ADD, height);

@@ -12,8 +12,8 @@ INLINE long rescaled(long sum, long total, long valid) {
 
 // `taps` holds the kernel's width and height and its centre. `total` is the sum of the weights, or
 // 0 if one is negative.
-kernel void exact(Input in, int4 in_at, global int* restrict out, int4 out_at, int2 size, float mark,
-                  global const int* weights, int4 taps, int total, int watching,
+kernel void exact(Input in, int4 in_at, global int* restrict out, int4 out_at, int2 size,
+                  float mark, global const int* weights, int4 taps, int total, int watching,
                   global int* first_overflow) {
   ENTER_FRAME(in_at);
   ENTER_FRAME(out_at);

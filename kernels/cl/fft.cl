@@ -13,7 +13,7 @@
 #define ROWS_PER_GROUP (POINTS / SIZE_X)
 #define COLUMNS_PER_GROUP (POINTS / SIZE_Y)
 #define POINTS_OF(line) POINTS
-#define FOR_EACH(i, count)                                                      \
+#define FOR_EACH(i, count)                                                     \
   UNROLLED for (int round = 0, i = get_local_id(0); round < (count) / THREADS; \
                 ++round, i += THREADS)
 #define SYNCHRONIZE() barrier(CLK_LOCAL_MEM_FENCE)
@@ -193,7 +193,8 @@ INLINE int4 locate(int4 grid, int first_pair, int first_row) {
 
 #define PAIR_POINTS (SIZE_X * SIZE_Y)
 
-INLINE void exchange_rows(Points points, global Point* work, int2 fft, int top, const bool to_work) {
+INLINE void exchange_rows(Points points, global Point* work, int2 fft, int top,
+                          const bool to_work) {
   FOR_EACH(i, POINTS) {
     const int column = i % COLUMNS_PER_GROUP;
     const int row = i / COLUMNS_PER_GROUP % ROWS_PER_GROUP;
@@ -230,7 +231,8 @@ INLINE void transpose(vfloat* square) {
 #define FOR_EACH_SQUARE(width) \
   for (int x = 0; x < (width); x += LANES) _Pragma("nounroll") for (int part = 0; part < 2; ++part)
 
-INLINE void exchange_rows(Points points, global Point* work, int2 fft, int top, const bool to_work) {
+INLINE void exchange_rows(Points points, global Point* work, int2 fft, int top,
+                          const bool to_work) {
   FOR_EACH_SQUARE(SIZE_X) {
     global vfloat* far = (global vfloat*)(work + x / LANES * SIZE_Y + top) + part;
     vfloat* near = (vfloat*)(points + x) + part;
@@ -283,7 +285,7 @@ kernel GROUP void rows_forward(Input in, int4 in_at, global Point* restrict work
       }
     }
     transpose(square);
-    UNROLLED for (int i = 0; i < LANES; ++i) ((vfloat*)(points + x + i))[part] = square[i];
+    UNROLLED for (int i = 0; i < LANES; ++i)((vfloat*)(points + x + i))[part] = square[i];
   }
 #endif
   split_to_eights(points, ROW_LINE, twiddles);

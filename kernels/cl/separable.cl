@@ -66,7 +66,8 @@ kernel __attribute__((reqd_work_group_size(256, 1, 1))) void separable(
   const int top = get_group_id(1) * ROWS;
   const int2 last = size + taps - 2;
   for (int column = item; column < COLUMNS && left + column <= last.x; column += 256) {
-    filter_column(in, in_at, left + column, top, last.y, down, taps.y, (local float*)block + column);
+    filter_column(in, in_at, left + column, top, last.y, down, taps.y,
+                  (local float*)block + column);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -76,7 +77,8 @@ kernel __attribute__((reqd_work_group_size(256, 1, 1))) void separable(
     float4 sums[4];
     filter_rows(block + (y * COLUMNS + x) / 4, across, taps.x, sums);
     UNROLLED for (int r = 0; r < 4; ++r) {
-      if (top + y + r < size.y) store_float4(out, out_at, left + x, top + y + r, size.x, sums[r] + 0.0f);
+      if (top + y + r < size.y)
+        store_float4(out, out_at, left + x, top + y + r, size.x, sums[r] + 0.0f);
     }
   }
 }
@@ -116,7 +118,8 @@ kernel void separable(Input in, int4 in_at, global float* restrict out, int4 out
       FOR_BLOCK(0, 4) sums[r][v] = 0.0f;
       _Pragma("nounroll") for (int i = 0; i < taps.x; ++i) {
         FOR_BLOCK(0, 4) {
-          const vfloat window = *(const unaligned_float*)((const float*)rows[r] + x + i + v * LANES);
+          const vfloat window =
+              *(const unaligned_float*)((const float*)rows[r] + x + i + v * LANES);
           sums[r][v] = fma((vfloat)across[i], window, sums[r][v]);
         }
       }

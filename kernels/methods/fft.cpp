@@ -28,7 +28,8 @@ const std::shared_ptr<const std::vector<float>>& twiddles() {
       const Index stride = span >> (log2_of(span) % 3 == 0 ? 3 : log2_of(span) % 3);
       for (Index i = 0; i < span; ++i) {
         const Index turns = i / stride * (i % stride);
-        const double angle = -2 * std::numbers::pi * static_cast<double>(turns) / static_cast<double>(span);
+        const double angle =
+            -2 * std::numbers::pi * static_cast<double>(turns) / static_cast<double>(span);
         (*factors)[2 * (span + i)] = static_cast<float>(std::cos(angle));
         (*factors)[2 * (span + i) + 1] = static_cast<float>(std::sin(angle));
       }
@@ -53,15 +54,18 @@ Blocks choose_blocks(Extent taps, Extent image) {
   double least_cost = INFINITY;
   for (Index width = smallest_size; width <= largest_size; width *= 2) {
     for (Index height = smallest_size; height <= largest_size; height *= 2) {
-      const Blocks blocks{{width, height},
-                          {round_down(width - taps.width + 1, 16),
-                           round_down(height - taps.height + 1, 16)}};
+      const Blocks blocks{
+          {width, height},
+          {round_down(width - taps.width + 1, 16), round_down(height - taps.height + 1, 16)}};
       if (blocks.valid.width <= 0 || blocks.valid.height <= 0) continue;
-      const Index pairs = ceil_div(image.width, blocks.pair().width) *
-                          ceil_div(image.height, blocks.pair().height);
+      const Index pairs =
+          ceil_div(image.width, blocks.pair().width) * ceil_div(image.height, blocks.pair().height);
       // Long lines fall out of the first cache. The kernel's spectrum takes as long as one pair.
-      const auto line_cost = [](Index size) { return log2_of(size) + 3 + 1.5 * std::max(log2_of(size) - 8, 0); };
-      const double cost = static_cast<double>((pairs + 1) * width * height) * (line_cost(width) + line_cost(height));
+      const auto line_cost = [](Index size) {
+        return log2_of(size) + 3 + 1.5 * std::max(log2_of(size) - 8, 0);
+      };
+      const double cost = static_cast<double>((pairs + 1) * width * height) *
+                          (line_cost(width) + line_cost(height));
       if (cost < least_cost) {
         least_cost = cost;
         best = blocks;
@@ -104,8 +108,9 @@ class Passes {
 
   void rows_inverse(const Plane& input, const Plane& output, Memory work, const Quad& grid,
                     Interval pairs, Extent skipped) const {
-    launch("rows_inverse", input, ceil_div(grid[1], lines_.height), pairs.size(),
-           {output, work, size_, twiddles_, grid, pairs.begin, output.box.rect().extent(), skipped});
+    launch(
+        "rows_inverse", input, ceil_div(grid[1], lines_.height), pairs.size(),
+        {output, work, size_, twiddles_, grid, pairs.begin, output.box.rect().extent(), skipped});
   }
 
  private:
@@ -144,11 +149,13 @@ class Fft final : public Method {
     const Rect rect = output.box.rect();
     const Rect aligned = align_outward(rect, blocks.pair());
     const auto [width, height] = blocks.valid;
-    const Passes::Quad grid{width, height, aligned.x.size() / (2 * width), aligned.y.size() / height};
+    const Passes::Quad grid{width, height, aligned.x.size() / (2 * width),
+                            aligned.y.size() / height};
     const Index pairs = grid[2] * grid[3] * output.box.frames.size();
     const Index batch_bytes = is_gpu(workspace) ? gpu_batch_bytes : cpu_batch_bytes;
     const Index batch = std::clamp<Index>(batch_bytes / blocks.pair_bytes(), 1, pairs);
-    const Scratch work = workspace.borrow(PixelType::float32, whole(Shape{2 * blocks.size.area(), batch, 1}));
+    const Scratch work =
+        workspace.borrow(PixelType::float32, whole(Shape{2 * blocks.size.area(), batch, 1}));
 
     const Memory spectrum = workspace.shared_buffer(
         table_, blocks.size.width * 2 * largest_size + blocks.size.height, blocks.pair_bytes(),
@@ -166,10 +173,12 @@ class Fft final : public Method {
   }
 
  private:
-  void transform_kernel(Workspace& workspace, const Passes& passes, Memory work, Memory spectrum) const {
+  void transform_kernel(Workspace& workspace, const Passes& passes, Memory work,
+                        Memory spectrum) const {
     const Scratch kernel = workspace.upload(
         dense_view(table_->data(), PixelType::float32, on_frames(whole(taps_), {0, 1})));
-    passes.rows_forward(kernel.plane, work, {0, 0, 1, 1}, {0, 1}, {taps_.width, 0, taps_.height, 0}, 1);
+    passes.rows_forward(kernel.plane, work, {0, 0, 1, 1}, {0, 1}, {taps_.width, 0, taps_.height, 0},
+                        1);
     passes.columns(kernel.plane, work, 1, spectrum, 0);
   }
 
@@ -180,6 +189,8 @@ class Fft final : public Method {
 
 }  // namespace
 
-std::unique_ptr<Method> fft_method(const Weights& weights) { return std::make_unique<Fft>(weights); }
+std::unique_ptr<Method> fft_method(const Weights& weights) {
+  return std::make_unique<Fft>(weights);
+}
 
 }  // namespace halotile

@@ -53,11 +53,11 @@ class Separable final : public Method {
     const std::string defines =
         fmt::format("#define COLUMNS {}\n#define ROWS {}\n#define CHUNKS {}\n", blocks.size.width,
                     blocks.size.height, blocks.unrolled_chunks);
-    workspace.launch(program_for(workspace, cl_source::separable, input, 1, defines), "separable",
-                     blocks_of(output, {blocks.strip, blocks.size.height}, {blocks.items, 1}),
-                     {input.crop(expand(rect, halo_)), output, rect.extent(),
-                      workspace.shared_copy(across_), workspace.shared_copy(down_), taps_,
-                      blocks.strip});
+    workspace.launch(
+        program_for(workspace, cl_source::separable, input, 1, defines), "separable",
+        blocks_of(output, {blocks.strip, blocks.size.height}, {blocks.items, 1}),
+        {input.crop(expand(rect, halo_)), output, rect.extent(), workspace.shared_copy(across_),
+         workspace.shared_copy(down_), taps_, blocks.strip});
   }
 
  private:

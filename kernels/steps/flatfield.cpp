@@ -22,7 +22,8 @@ std::vector<Interval> frame_ranges(Parameters& parameters, const std::string& ke
     const Index begin = number_before(':');
     const Index end = begin < 0 ? -1 : number_before('+');
     if (begin < 0 || end <= begin) {
-      throw parameters.error(key, "'{}' is not frames such as 0:20 or 0:20+1820:1840", parameters.text(key));
+      throw parameters.error(key, "'{}' is not frames such as 0:20 or 0:20+1820:1840",
+                             parameters.text(key));
     }
     ranges.push_back({begin, end});
   }
@@ -64,7 +65,8 @@ class Calibration {
                     range.end, all.end, name_);
       }
     }
-    return mean_of(std::move(source), frames_.empty() ? std::vector{all} : frames_, of_rows_, keep_bytes_);
+    return mean_of(std::move(source), frames_.empty() ? std::vector{all} : frames_, of_rows_,
+                   keep_bytes_);
   }
 
   std::string key_;
@@ -82,7 +84,9 @@ class Flatfield final : public Step {
   std::vector<std::shared_ptr<Source>> side_inputs(const SourceLayout& input,
                                                    const ImageOpener& in_input) const override {
     std::vector<std::shared_ptr<Source>> sources(images_.size());
-    std::ranges::transform(images_, sources.begin(), [&](const Calibration& image) { return image.for_input(input.shape, in_input); });
+    std::ranges::transform(images_, sources.begin(), [&](const Calibration& image) {
+      return image.for_input(input.shape, in_input);
+    });
     return sources;
   }
 
@@ -93,7 +97,8 @@ class Flatfield final : public Step {
   ValueRange apply(Workspace& workspace, const Operands& operands,
                    const Plane& output) const override {
     const std::span<const Plane> sides = operands.sides;
-    return correct_flatfield(workspace, operands.input, sides[0], sides.size() > 1 ? &sides[1] : nullptr, output);
+    return correct_flatfield(workspace, operands.input, sides[0],
+                             sides.size() > 1 ? &sides[1] : nullptr, output);
   }
 
   Estimate reference(const Estimate& input, std::span<const Estimate> sides,
@@ -112,7 +117,9 @@ class Flatfield final : public Step {
       const double inherited = input.error.at(x, y);
       const bool in_doubt = std::isinf(inherited) || std::max(size, std::abs(value)) > 1e38;
       result.value.at(x, y) = value;
-      result.error.at(x, y) = in_doubt ? INFINITY : std::isnan(value) ? 0 : (1e-5 * size + inherited) / gain;
+      result.error.at(x, y) = in_doubt            ? INFINITY
+                              : std::isnan(value) ? 0
+                                                  : (1e-5 * size + inherited) / gain;
     });
     return result;
   }
@@ -125,7 +132,8 @@ class Flatfield final : public Step {
 
 StepPointer flatfield_step(Parameters& parameters) {
   std::vector<Calibration> images{{parameters, "flat"}};
-  if (parameters.has("dark") || parameters.has("dark_frames")) images.emplace_back(parameters, "dark");
+  if (parameters.has("dark") || parameters.has("dark_frames"))
+    images.emplace_back(parameters, "dark");
   return std::make_shared<Flatfield>(std::move(images));
 }
 

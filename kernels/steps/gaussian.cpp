@@ -35,7 +35,8 @@ Bell bell_of(Parameters& parameters, const std::string& key,
   return {key, parameters.number(key, 0, largest_sigma, fallback)};
 }
 
-StepPointer blur(const Parameters& parameters, const Bell& bell, Index order_x = 0, Index order_y = 0) {
+StepPointer blur(const Parameters& parameters, const Bell& bell, Index order_x = 0,
+                 Index order_y = 0) {
   return std::make_shared<Correlation>(
       Weights(Factors{bell.weights(parameters, order_x), bell.weights(parameters, order_y)}));
 }
@@ -66,7 +67,8 @@ StepPointer dog_step(Parameters& parameters) {
 
 StepPointer unsharp_step(Parameters& parameters) {
   const StepPointer blurred = blur(parameters, bell_of(parameters, "sigma"));
-  return combined(Combination::sharpen, parameters.number("amount", -1e6, 1e6, 1), nullptr, blurred);
+  return combined(Combination::sharpen, parameters.number("amount", -1e6, 1e6, 1), nullptr,
+                  blurred);
 }
 
 }  // namespace halotile

@@ -32,7 +32,7 @@ Matrix read_image(Source& source) {
   const SourceLayout& layout = source.layout();
   const Shape shape = layout.shape;
   if (shape.frames > 1 || std::max(shape.width, shape.height) > largest_kernel_side) {
-    throw UsageError("it has {} frames of {}x{}, but a kernel is one frame of at most {3}x{3}",
+    throw UsageError("it has {0} frames of {1}x{2}, but a kernel is one frame of at most {3}x{3}",
                      shape.frames, shape.width, shape.height, largest_kernel_side);
   }
   const PixelBuffer pixels(layout.type, whole(shape));
@@ -61,7 +61,10 @@ Matrix read_file(Parameters& parameters) {
     throw parameters.error("file", "{}", error.what());
   }
   if (is_image && !parameters.has("normalize")) {
-    throw parameters.error("normalize", "{} is an image, so say whether to divide it by its sum: normalize=true or normalize=false", name);
+    throw parameters.error(
+        "normalize",
+        "{} is an image, so say whether to divide it by its sum: normalize=true or normalize=false",
+        name);
   }
   StepRecord& record = parameters.record();
   record.kernel_keys = {"file"};
@@ -83,16 +86,19 @@ void normalize(Matrix& matrix, const Parameters& parameters) {
 
 StepPointer kernel_step(Parameters& parameters) {
   const std::optional<Matrix>& given = parameters.spec().weights;
-  if (given && parameters.has("file")) throw parameters.error("file", "give weights or a file, not both");
+  if (given && parameters.has("file"))
+    throw parameters.error("file", "give weights or a file, not both");
   parameters.record().spec.weights = given;
   Matrix matrix = given ? *given : read_file(parameters);
   const char* key = given ? "weights" : "file";
-  if (matrix.values.empty() || std::max(matrix.size.width, matrix.size.height) > largest_kernel_side) {
+  if (matrix.values.empty() ||
+      std::max(matrix.size.width, matrix.size.height) > largest_kernel_side) {
     throw parameters.error(key, "a kernel is 1x1 to {0}x{0}, not {1}x{2}", largest_kernel_side,
                            matrix.size.width, matrix.size.height);
   }
   for (const double weight : matrix.values) {
-    if (!(std::abs(weight) <= 1e30)) throw parameters.error(key, "the weight {} is not within +-1e30", weight);
+    if (!(std::abs(weight) <= 1e30))
+      throw parameters.error(key, "the weight {} is not within +-1e30", weight);
   }
   if (parameters.flag("normalize", false)) normalize(matrix, parameters);
   return std::make_shared<Correlation>(parameters.flag("correlate", false)

@@ -23,9 +23,10 @@ class Median final : public Step {
       return input.range;
     }
     const int rows = masked ? 1 : 4;
-    ProgramSource program = program_for(
-        workspace, cl_source::median, input, 1,
-        fmt::format("#define SIZE {}\n#define ROWS {}\n#define MASKED {:d}\n", size_, rows, masked));
+    ProgramSource program =
+        program_for(workspace, cl_source::median, input, 1,
+                    fmt::format("#define SIZE {}\n#define ROWS {}\n#define MASKED {:d}\n", size_,
+                                rows, masked));
     program.texts.insert(program.texts.begin(), median_network(size_, rows));
     // If all nodata gets filled, the next step takes its faster way.
     const Watch watch(workspace, output, filling_);
@@ -61,7 +62,9 @@ class Median final : public Step {
   bool filling_;
 };
 
-int size_of(Parameters& parameters) { return std::stoi(parameters.choice("size", {"3", "5", "7"})); }
+int size_of(Parameters& parameters) {
+  return std::stoi(parameters.choice("size", {"3", "5", "7"}));
+}
 
 }  // namespace
 

@@ -51,7 +51,8 @@ std::vector<std::string_view> keys_of(std::string_view syntax) {
 
 StepPointer make_step(Parameters& parameters) {
   const StepSpec& spec = parameters.spec();
-  const auto* entry = std::ranges::find(table, spec.name, [](const Entry& e) { return e.help.name; });
+  const auto* entry =
+      std::ranges::find(table, spec.name, [](const Entry& e) { return e.help.name; });
   if (entry == table.end()) {
     std::vector<std::string_view> names(table.size());
     std::ranges::transform(table, names.begin(), [](const Entry& e) { return e.help.name; });

@@ -46,14 +46,7 @@ GeoTags moved(GeoTags geo, double x, double y) {
 }
 
 // Whether coordinates name a pixel's centre, and not its corner.
-bool pixel_is_point(const GeoTags& geo) {
-  constexpr std::uint16_t raster_type_key = 1025;
-  const auto& keys = geo.key_directory;
-  for (std::size_t at = 4; at + 4 <= keys.size(); at += 4) {
-    if (keys[at] == raster_type_key) return keys[at + 3] == 2;
-  }
-  return false;
-}
+bool pixel_is_point(const GeoTags& geo) { return geo.key(geo_key::raster_type) == 2; }
 
 std::string xml_of(const pugi::xml_document& document) {
   std::ostringstream text;

@@ -26,12 +26,6 @@ bool restated(const std::string& key) {
   return coefficient || keys.contains(key);
 }
 
-std::string property(const ImageJMetadata& imagej, std::string_view key) {
-  const auto found = std::ranges::find_if(imagej.properties,
-                                          [&](const auto& entry) { return entry.first == key; });
-  return found == imagej.properties.end() ? "" : found->second;
-}
-
 std::string description(Origin& origin, const ImageJMetadata& imagej, std::string_view axes) {
   const auto kept = [&](char letter) {
     const std::size_t at = axes.find(letter);
@@ -41,13 +35,13 @@ std::string description(Origin& origin, const ImageJMetadata& imagej, std::strin
   const auto add = [&](std::string_view key, const auto& value) {
     text += fmt::format("{}={}\n", key, value);
   };
-  const std::string version = property(imagej, "ImageJ");
+  const std::string version = imagej.property("ImageJ");
   add("ImageJ", version.empty() ? "1.11a" : version);
   add("images", origin.spec().shape().frames);
   for (const auto& [letter, key] : {std::pair{'C', "channels"}, {'Z', "slices"}, {'T', "frames"}}) {
     if (kept(letter).size() > 1) add(key, kept(letter).size());
   }
-  if (axes.size() > 1 || property(imagej, "hyperstack") == "true") add("hyperstack", "true");
+  if (axes.size() > 1 || imagej.property("hyperstack") == "true") add("hyperstack", "true");
   for (const auto& [key, value] : imagej.properties) {
     if (!restated(key) && (key != "mode" || kept('C').size() > 1)) add(key, value);
   }
@@ -56,7 +50,7 @@ std::string description(Origin& origin, const ImageJMetadata& imagej, std::strin
                                    {"yorigin", origin.y().indices.begin},
                                    {"zorigin", kept('Z').begin}}) {
     const double at =
-        std::strtod(property(imagej, key).c_str(), nullptr) - static_cast<double>(first);
+        std::strtod(imagej.property(key).c_str(), nullptr) - static_cast<double>(first);
     if (at != 0) add(key, at);
   }
   const auto& [scale, offset, unit] = origin.values();
@@ -64,7 +58,7 @@ std::string description(Origin& origin, const ImageJMetadata& imagej, std::strin
     add("cf", 0);  // a straight line
     add("c0", offset.value_or(0));
     add("c1", scale.value_or(1));
-  } else if (!property(imagej, "cf").empty() && !origin.values_lost()) {
+  } else if (!imagej.property("cf").empty() && !origin.values_lost()) {
     origin.leave_out("ImageJ's calibration curve of the values");
     return text;
   }

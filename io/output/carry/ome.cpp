@@ -1,28 +1,15 @@
 #include "io/output/carry/ome.hpp"
 
 #include <algorithm>
-#include <pugixml.hpp>
 #include <set>
 #include <sstream>
+
+#include "io/xml.hpp"
 
 namespace halotile {
 namespace {
 
 using Node = pugi::xml_node;
-
-// Without the prefix of its namespace.
-std::string_view local_name(Node node) {
-  const std::string_view name = node.name();
-  return name.substr(name.find(':') + 1);
-}
-
-std::vector<Node> children(Node parent, std::string_view name) {
-  std::vector<Node> found;
-  for (const Node child : parent.children()) {
-    if (local_name(child) == name) found.push_back(child);
-  }
-  return found;
-}
 
 // Removes each element below `root` for which `unwanted` holds, and counts them.
 template <typename Predicate>
