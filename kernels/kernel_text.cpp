@@ -134,7 +134,7 @@ class MatrixReader {
       has_decimal_comma_ |= !could_be_thousands(field);
       if (could_be_thousands(field) && doubtful_line_ == 0) doubtful_line_ = line_;
     }
-    if (const std::optional<double> value = parse_number(text)) return *value;
+    if (const std::optional<double> value = finite_number(text)) return *value;
     if (field.empty()) throw error("a number is missing between two separators");
     throw error(fmt::format("'{}' is not a finite number", field.substr(0, 40)));
   }

@@ -1,18 +1,15 @@
 #include "kernels/parameters.hpp"
+#include "engine/text.hpp"
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
 namespace halotile {
 
-std::optional<double> parse_number(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
-  return value;
+std::optional<double> finite_number(std::string_view text) {
+  const std::optional<double> value = to_number<double>(text);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 std::string Parameters::text(const std::string& key) {
@@ -24,7 +21,7 @@ std::string Parameters::text(const std::string& key) {
 
 double Parameters::number(const std::string& key, double least, double most,
                           std::optional<double> fallback) {
-  const std::optional<double> value = has(key) || !fallback ? parse_number(text(key)) : fallback;
+  const std::optional<double> value = has(key) || !fallback ? finite_number(text(key)) : fallback;
   if (!value || *value < least || *value > most) {
     throw error(key, "'{}' is not a number from {} to {}",
                 has(key) ? text(key) : fmt::to_string(*value), least, most);
@@ -42,8 +39,7 @@ Index Parameters::whole_number(const std::string& key, Index least, Index most,
 
 std::string Parameters::choice(const std::string& key,
                                std::initializer_list<std::string_view> choices) {
-  std::string value = text(key);
-  std::ranges::transform(value, value.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string value = lower_case(text(key));
   if (std::ranges::find(choices, value) == choices.end()) {
     throw error(key, "'{}' is not {}", text(key), fmt::join(choices, " or "));
   }

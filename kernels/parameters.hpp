@@ -48,6 +48,6 @@ class Parameters {
 };
 
 // All of `text` as a finite number, with a decimal point.
-std::optional<double> parse_number(std::string_view text);
+std::optional<double> finite_number(std::string_view text);
 
 }  // namespace halotile

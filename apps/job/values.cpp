@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -17,16 +16,6 @@ namespace {
 std::string_view trim(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
-template <typename T>
-std::optional<T> read_all(std::string_view text) {
-  text = trim(text);
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  T value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -46,7 +35,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 Index parse_integer(std::string_view text, Index least, Index most) {
-  const auto value = read_all<Index>(text);
+  const auto value = to_number<Index>(trim(text));
   if (!value || *value < least || *value > most) {
     throw UsageError("expected a whole number from {} to {}, not '{}'", least, most, text);
   }
@@ -54,7 +43,7 @@ Index parse_integer(std::string_view text, Index least, Index most) {
 }
 
 double parse_number(std::string_view text) {
-  const auto value = read_all<double>(text);
+  const auto value = to_number<double>(trim(text));
   if (!value) throw UsageError("expected a number such as -12.5, not '{}'", text);
   return *value;
 }
@@ -85,7 +74,7 @@ Index parse_bytes(std::string_view text) {
     if (digits.ends_with("kmgt"[unit])) power = 10 * (unit + 1);
   }
   if (power > 0) digits.pop_back();
-  const double bytes = std::ldexp(read_all<double>(digits).value_or(0), power);
+  const double bytes = std::ldexp(to_number<double>(digits).value_or(0), power);
   if (!(bytes >= 1 && bytes < 0x1p60)) {
     throw UsageError("expected a size such as 512M or 4G, not '{}'", text);
   }
@@ -108,12 +97,6 @@ std::vector<std::string_view> split_fields(std::string_view text, std::string_vi
     if (end == std::string_view::npos) return fields;
     text.remove_prefix(end + 1);
   }
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
 }
 
 std::string nearest_word(std::string_view word, const std::vector<std::string>& candidates) {

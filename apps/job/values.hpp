@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/geometry.hpp"
+#include "engine/text.hpp"
 
 // Values as users type them. Each parser throws a UsageError that says what it expected; the caller
 // adds the option's name.
@@ -25,8 +26,6 @@ std::size_t parse_choice(std::string_view text, const std::vector<std::string_vi
 
 // The parts between any of the `separators`, without the spaces around them.
 std::vector<std::string_view> split_fields(std::string_view text, std::string_view separators);
-
-std::string lower_case(std::string_view text);
 
 // The candidate that the fewest edits make of `word`.
 std::string nearest_word(std::string_view word, const std::vector<std::string>& candidates);

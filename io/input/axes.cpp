@@ -19,16 +19,11 @@ std::vector<Axis> array_axes(const std::string& name, const std::vector<Index>& 
     throw Error("{}: an image has at least 2 axes, and this has {}", name, shape.size());
   constexpr Index most_samples = 4;
   const bool has_samples = !options.as_result && shape.size() > 2 && shape.back() <= most_samples;
-  const std::size_t y = shape.size() - (has_samples ? 3 : 2);
-  std::vector<Axis> axes;
-  for (std::size_t i = 0; i < shape.size(); ++i) {
-    using enum Axis::Role;
-    axes.push_back(whole_axis(i < y        ? outer
-                              : i == y     ? Axis::Role::y
-                              : i == y + 1 ? x
-                                           : channel,
-                              shape[i]));
-  }
+  using enum Axis::Role;
+  std::vector roles(shape.size() - (has_samples ? 3 : 2), outer);
+  roles.insert(roles.end(), {y, x, channel});
+  std::vector<Axis> axes(shape.size());
+  for (std::size_t i = 0; i < shape.size(); ++i) axes[i] = whole_axis(roles[i], shape[i]);
   check_size(name, axes);
   return axes;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/geometry.hpp"
 #include "io/hdf5/handle.hpp"
 
 // Finding things in an HDF5 file. The caller holds the Hdf5Lock.

@@ -15,12 +15,6 @@ std::string as_json(const std::string& text) {
 
 }  // namespace
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = std::tolower(static_cast<unsigned char>(letter));
-  return lower;
-}
-
 std::string ascii_escaped(const std::string& text) {
   const std::string quoted = as_json(text);
   return quoted.substr(1, quoted.size() - 2);

@@ -5,11 +5,9 @@
 #include <vector>
 
 #include "engine/geometry.hpp"
+#include "engine/text.hpp"
 
 namespace halotile {
-
-// Of ASCII letters.
-std::string lower_case(std::string_view text);
 
 // In all that follow, bytes that are not UTF-8 become U+FFFD.
 
