@@ -4,6 +4,7 @@
 
 #include "engine/error.hpp"
 #include "engine/host.hpp"
+#include "engine/staging.hpp"
 
 namespace halotile {
 namespace {
@@ -210,10 +211,6 @@ int count_slots(std::span<const DeviceLimits> devices, int per_device) {
   int slots = 0;
   for (const DeviceLimits& device : devices) slots += std::min(device.slots, per_device);
   return slots;
-}
-
-Index staging_pitch(Index width, PixelType type) {
-  return round_up(width, 16 / bytes_per_pixel(type));
 }
 
 TilePlan plan_tiles(const Task& task, std::span<const DeviceLimits> devices,

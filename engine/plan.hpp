@@ -34,7 +34,4 @@ TilePlan plan_tiles(const Task& task, std::span<const DeviceLimits> devices,
 // The slots of all devices together, when each may use at most `per_device`.
 int count_slots(std::span<const DeviceLimits> devices, int per_device);
 
-// The row pitch of a tile in staging memory, in pixels.
-Index staging_pitch(Index width, PixelType type);
-
 }  // namespace halotile

@@ -10,6 +10,7 @@
 #include "engine/error.hpp"
 #include "engine/host.hpp"
 #include "engine/scheduler.hpp"
+#include "engine/staging.hpp"
 
 namespace halotile {
 namespace {
@@ -55,44 +56,15 @@ class ThreadLimit {
   tbb::concurrent_bounded_queue<bool> entered_;
 };
 
-PixelView stage(Slot& slot, std::size_t index, PixelType type, const Box& box) {
-  const Index pitch = staging_pitch(box.x.size(), type);
-  const Index frame_pitch = pitch * box.y.size();
-  const Index bytes = frame_pitch * box.frames.size() * bytes_per_pixel(type);
-  return {slot.staging(index, bytes), type, box, pitch, frame_pitch};
-}
-
-void read_inputs(const Task& task, StagedTile& tile) {
-  const FilterTraits& traits = task.filter->traits();
-  for (std::size_t i = 0; i < tile.inputs.size(); ++i) {
-    Source& source = i == 0 ? *task.source : *traits.side_inputs[i - 1];
-    auto& [pixels, range] = tile.inputs[i];
-    read_with_border(source, traits.border, pixels);
-    // A plain 16-bit scan is not looked at: it has no nodata, and its range is bounded.
-    const SourceLayout& layout = source.layout();
-    if (i > 0 || layout.type != PixelType::uint16 || layout.nodata) {
-      range = measure_range(pixels, layout.nodata);
-    }
-  }
-}
-
 // Takes one tile from the source to the sink. The stages of different slots overlap.
 TileRecord carry_tile(const Task& task, const Box& box, Slot& slot, ThreadLimit& threads) {
   const Index x = task.region.x.begin;
   const Index y = task.region.y.begin;
-  const FilterTraits& traits = task.filter->traits();
   const Box in_image = shift(box, x, y);
-
-  StagedTile tile{task.filter.get()};
   const std::optional<PixelView> memory = task.sink->memory_for(box);
   const bool in_place = memory && slot.can_fill(*memory);
-  tile.output = in_place ? memory->shifted(x, y) : stage(slot, 0, traits.output, in_image);
-  for (const Rect& rect : task.filter->footprint(in_image.rect())) {
-    const std::size_t i = tile.inputs.size();
-    const Source& source = i == 0 ? *task.source : *traits.side_inputs[i - 1];
-    const Interval frames = i == 0 ? box.frames : Interval{0, 1};
-    tile.inputs.push_back({stage(slot, i + 1, source.layout().type, on_frames(rect, frames))});
-  }
+  StagedTile tile = stage_tile(task, in_image, slot,
+                               in_place ? std::optional(memory->shifted(x, y)) : std::nullopt);
 
   const TimeSpan read = threads.timed([&] { read_inputs(task, tile); });
   const TileOutcome outcome = slot.process(tile);

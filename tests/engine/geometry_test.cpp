@@ -2,8 +2,8 @@
 
 #include "engine/error.hpp"
 #include "engine/plan.hpp"
-#include "tests/engine/dice.hpp"
 #include "tests/simulation/simulation.hpp"
+#include "tests/support/dice.hpp"
 
 namespace halotile {
 namespace {

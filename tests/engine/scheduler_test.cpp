@@ -6,8 +6,8 @@
 #include "engine/error.hpp"
 #include "engine/host.hpp"
 #include "engine/ledger.hpp"
-#include "tests/engine/dice.hpp"
 #include "tests/simulation/simulation.hpp"
+#include "tests/support/dice.hpp"
 
 namespace halotile {
 namespace {

@@ -1,0 +1,1 @@
+halotile_tests(kernels halotile_kernels)
