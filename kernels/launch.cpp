@@ -36,7 +36,7 @@ Launch vectors_of(const Workspace& workspace, const Plane& output, int gpu_lanes
 }
 
 Watch::Watch(Workspace& workspace, const Plane& output, bool active)
-    : workspace_(workspace), box_(output.box), word_{output} {
+    : workspace_(workspace), active_(active), box_(output.box), word_{output} {
   std::int32_t word = no_pixel;
   if (active) word_ = workspace.upload(view_of(word));
 }

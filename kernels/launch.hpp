@@ -29,7 +29,7 @@ class Watch {
   Watch(Workspace& workspace, const Plane& output, bool active);
 
   // The pass's two arguments.
-  int active() const { return word_.loan ? 1 : 0; }
+  int active() const { return active_ ? 1 : 0; }
   Memory memory() const { return word_.plane.memory; }
 
   // Where the condition held, in the image.
@@ -44,6 +44,7 @@ class Watch {
 
  private:
   Workspace& workspace_;
+  bool active_;
   Box box_;
   Scratch word_;
 };

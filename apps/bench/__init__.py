@@ -1,0 +1,1 @@
+"""Times halotile beside its peers. `./dev bench --help` lists the suites."""
