@@ -2,7 +2,9 @@
 
 import ctypes
 import functools
+import shutil
 from ctypes import c_int, c_size_t, c_uint, c_void_p
+from pathlib import Path
 from typing import Any
 
 import cupy
@@ -37,7 +39,8 @@ def context() -> StreamContext:
 
 @functools.cache
 def library(name: str) -> ctypes.CDLL:
-    return ctypes.CDLL(f"{cupy.cuda.get_cuda_path()}/lib64/libnpp{name}.so")
+    toolkit = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve().parent.parent
+    return ctypes.CDLL(toolkit / f"lib64/libnpp{name}.so")
 
 
 def call(name: str, function: str, *arguments: Any) -> None:

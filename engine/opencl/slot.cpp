@@ -132,6 +132,8 @@ PerStage<TimeSpan> OpenClSlot::times(const Transfers& transfers,
     return download_queued + std::chrono::nanoseconds(static_cast<std::int64_t>(ticks - anchor));
   };
   const auto span = [&](const cl::Event& first, const cl::Event& last) {
+    // NVIDIA's driver may mark an event as complete a little after its queue has finished.
+    cl::Event::waitForEvents({first, last});
     return TimeSpan{on_host(first.getProfilingInfo<CL_PROFILING_COMMAND_START>()),
                     on_host(last.getProfilingInfo<CL_PROFILING_COMMAND_END>())};
   };
