@@ -12,6 +12,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Weights are computed on the host, so its arithmetic must not depend on the compiler either.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+add_link_options(LINKER:--as-needed)
 if(HALOTILE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -22,6 +23,7 @@ if(HALOTILE_SANITIZE)
   add_compile_definitions(HALOTILE_SANITIZED)
 endif()
 
+include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -103,6 +104,17 @@ std::optional<int> numa_node_of(const std::string& pci_address) {
   int node = -1;
   std::ifstream(fs::path("/sys/bus/pci/devices") / pci_address / "numa_node") >> node;
   return node >= 0 ? std::optional(node) : std::nullopt;
+}
+
+void FreePages::operator()(std::byte* memory) const { std::free(memory); }
+
+Pages allocate_pages(Index bytes) {
+  constexpr Index huge_page = Index{2} << 20;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, bytes >= huge_page ? huge_page : 4096, bytes) != 0)
+    throw std::bad_alloc();
+  if (bytes >= huge_page) madvise(memory, round_down(bytes, huge_page), MADV_HUGEPAGE);
+  return Pages(static_cast<std::byte*>(memory));
 }
 
 std::string format_memory(Index bytes) {

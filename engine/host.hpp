@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -21,6 +22,15 @@ void bind_thread_to_node(int node);
 
 // The NUMA node of a PCI device such as "0000:3b:00.0", if the machine says.
 std::optional<int> numa_node_of(const std::string& pci_address);
+
+struct FreePages {
+  void operator()(std::byte* memory) const;
+};
+using Pages = std::unique_ptr<std::byte, FreePages>;
+
+// Memory that starts at a page, and is of huge pages where it is large enough. Those save most of
+// the page faults and of the misses in the address cache.
+Pages allocate_pages(Index bytes);
 
 // A size as `--memory` takes it, rounded up: "640K", "512M", "12G".
 std::string format_memory(Index bytes);

@@ -9,9 +9,10 @@
 namespace halotile {
 namespace {
 
-// A tile of this many pixels stays in a CPU's last cache from read to write, and is large enough
-// for a GPU's launches and transfers to run at full rate.
-constexpr Index target_pixels = Index{1} << 20;
+// A tile of this many pixels stays in a CPU's last cache from read to write. A GPU needs twice as
+// many before its transfers take longer than the calls that start them.
+constexpr Index cpu_target_pixels = Index{1} << 20;
+constexpr Index gpu_target_pixels = Index{1} << 21;
 // Under a tight budget, tiles shrink to this before slots are given up.
 constexpr Index modest_pixels = Index{1} << 16;
 // Tiles smaller than this would turn a run of seconds into one of hours, so it is refused instead.
@@ -50,7 +51,9 @@ class Planner {
   Shape preferred_tile() const {
     const Index chunk_frames = source_.chunk_bytes > 0 ? source_.chunk.frames : 1;
     const Index frames = rounded({1, 1, chunk_frames}).frames;
-    const Index area = std::max<Index>(target_pixels / frames, 1);
+    const bool on_cpus = std::ranges::all_of(devices_, &DeviceLimits::is_host);
+    const Index area =
+        std::max<Index>((on_cpus ? cpu_target_pixels : gpu_target_pixels) / frames, 1);
     if (all_.extent().area() <= area) {
       const Index padded_area = input_extents(all_).front().area();
       return rounded({all_.width, all_.height, frames * (area / padded_area)});

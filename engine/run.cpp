@@ -82,7 +82,6 @@ TileRecord carry_tile(const Task& task, const Box& box, Slot& slot, ThreadLimit&
 void serve_slot(Scheduler& scheduler, Device& device, Scheduler::Puller puller,
                 ThreadLimit& threads, bool memory_is_bounded) {
   using Order = Scheduler::Order;
-  if (const auto node = device.limits().numa_node) bind_thread_to_node(*node);
   std::shared_ptr<Slot> slot;  // made on first use, so a small job pays for one
   for (Order order; (order = scheduler.next(puller)).kind != Order::leave;) {
     if (order.kind == Order::free_buffers) {
@@ -134,9 +133,11 @@ RunReport run_tasks(const Devices& devices, const TaskFeed& feed, const RunOptio
   try {
     for (int device = 0; device < std::ssize(devices); ++device) {
       for (int slot = 0; slot < limits[device].slots; ++slot) {
-        slots.push_back(std::async(std::launch::async, serve_slot, std::ref(scheduler),
-                                   std::ref(*devices[device]), Scheduler::Puller{device, slot},
-                                   std::ref(threads), options.memory.has_value()));
+        slots.push_back(std::async(std::launch::async, [&, device, slot] {
+          if (const auto node = limits[device].numa_node) bind_thread_to_node(*node);
+          serve_slot(scheduler, *devices[device], {device, slot}, threads,
+                     options.memory.has_value());
+        }));
       }
     }
     for (std::future<void>& slot : slots) {
@@ -158,7 +159,17 @@ RunReport run_task(const Devices& devices, Task task, const RunOptions& options)
     if (given.test_and_set()) return std::nullopt;
     return std::move(task);
   };
-  return run_tasks(devices, feed, options);
+  // Starting threads would take as long as a small task does.
+  constexpr Index small_pixels = Index{1} << 18;
+  const Index pixels = task.region.area() * task.source->layout().shape.frames;
+  if (pixels > small_pixels || options.tile || devices.size() > 1)
+    return run_tasks(devices, feed, options);
+  DeviceLimits limits = devices.front()->limits();
+  limits.slots = 1;
+  Scheduler scheduler({limits}, feed, options);
+  ThreadLimit threads(options.threads);
+  serve_slot(scheduler, *devices.front(), {}, threads, options.memory.has_value());
+  return scheduler.finish();
 }
 
 }  // namespace halotile

@@ -70,6 +70,8 @@ struct StepHelp {
   std::string_view name;
   std::string_view parameters;
   std::string_view meaning;
+
+  std::vector<std::string> keys() const;
 };
 std::vector<StepHelp> step_help();
 

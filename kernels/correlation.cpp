@@ -12,11 +12,11 @@ constexpr double largest_safe_sum = 1e28;
 constexpr Index most_counted_taps = Index{1} << 17;
 
 bool goes_separably(const Weights& weights) {
-  return weights.factors() && weights.size().area() > 25 && fits_separable(weights.size());
+  return weights.factors() && weights.size().area() > 25 && suits_separable(weights.size());
 }
 
 bool goes_by_fft(const Weights& weights) {
-  return !goes_separably(weights) && !fits_direct(weights.size());
+  return !goes_separably(weights) && !suits_direct(weights.size());
 }
 
 std::unique_ptr<Method> choose_method(const Weights& weights) {

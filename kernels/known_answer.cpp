@@ -1,7 +1,5 @@
 #include "kernels/known_answer.hpp"
 
-#include <random>
-
 #include "engine/error.hpp"
 #include "kernels/passes.hpp"
 
@@ -13,9 +11,9 @@ PixelBuffer made_up_pixels(const Plane& like, const Box& box, double largest, bo
   PixelBuffer buffer(like.type, box);
   const PixelView pixels = buffer.view();
   const bool has_mark = !std::isnan(like.nodata_mark);
-  std::minstd_rand random(static_cast<unsigned>(largest));
   for_each_pixel(box.rect(), [&](Index x, Index y) {
-    const auto draw = static_cast<double>(random() % 1024);
+    const auto place = static_cast<std::uint32_t>(x + 4099 * y + static_cast<Index>(largest));
+    const auto draw = static_cast<double>(place * place * 0x9E3779B1U >> 22);
     auto value = static_cast<float>(static_cast<int>(largest * (1 - draw / 2048)));
     if (value == like.nodata_mark) value = value > 0 ? value - 1 : 1;
     // Near one corner only, so that wide windows of both signs still give some results.

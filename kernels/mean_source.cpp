@@ -3,22 +3,13 @@
 #include <cmath>
 #include <mutex>
 
+#include "engine/sums.hpp"
+
 namespace halotile {
 namespace {
 
 // The pixels that are summed, and kept, together.
 constexpr Index piece_pixels = Index{1} << 17;
-
-template <typename Pixel>
-HALOTILE_VECTORIZED void add_row(const Pixel* row, Index width, float mark, double* sums,
-                                 double* counts) {
-  for (Index x = 0; x < width; ++x) {
-    const float value = row[x];
-    const bool valid = (std::abs(value) < INFINITY) & (value != mark);
-    sums[x] += valid ? value : 0.0F;
-    counts[x] += valid ? 1.0F : 0.0F;
-  }
-}
 
 class MeanSource final : public Source {
  public:
@@ -96,11 +87,7 @@ class MeanSource final : public Source {
         source_->read(stored);
         for_each_row(stored.box, [&](Index y, Index frame) {
           const Index at = of_rows_ ? 0 : (y - box.y.begin) * width;
-          if (inner.type == PixelType::uint16) {
-            add_row(stored.row<std::uint16_t>(y, frame), width, mark, &sums[at], &counts[at]);
-          } else {
-            add_row(stored.row<float>(y, frame), width, mark, &sums[at], &counts[at]);
-          }
+          add_valid_pixels(stored, y, frame, mark, &sums[at], &counts[at]);
         });
       }
     }

@@ -7,6 +7,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import h5py
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -45,6 +47,27 @@ class Program:
         """Runs a command that must fail, and returns its message."""
         return self(*args, status=status, **options).stderr
 
+    def result(self, source, *args, steps=("copy",), **options):
+        """Filters a file and returns the pixels. What was said is in `stderr`."""
+        filters = [f"--filter={step}" for step in steps]
+        command = ["filter", source, "-o", "result.h5", "--overwrite", "--no-sync", *filters]
+        self.stderr = self(*command, *args, **options).stderr
+        with h5py.File(self.folder / "result.h5") as file:
+            return file["data"][()]
+
+    def refusal(self, source, *args, **options):
+        """Copies a file that must be refused, and returns the message."""
+        message = self.fails("filter", source, "-o", "no.h5", "-f", "copy", *args, **options)
+        assert not list(self.folder.glob("*no.h5*"))
+        assert len(message.splitlines()) <= 2
+        return message
+
+    def peak_megabytes(self, *args):
+        """Runs a command, and returns its largest resident memory and what it said."""
+        command = ["time", "-f", "%M", self.path, *map(str, args)]
+        *said, peak = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+        return int(peak) / 1024, "\n".join(said)
+
 
 @pytest.fixture(scope="session")
 def program():
@@ -52,6 +75,22 @@ def program():
     path = Path(os.environ.get("HALOTILE_PROGRAM", ROOT / "build/bin/halotile")).resolve()
     assert path.is_file(), f"{path} is missing: run ./dev build"
     return path
+
+
+@pytest.fixture
+def noise():
+    """Makes seeded pixels over most of their type's range."""
+
+    def make(shape=(45, 70), dtype="uint16"):
+        random = np.random.default_rng(np.prod(shape))
+        if np.dtype(dtype).kind == "f":
+            return random.normal(0, 1000, shape).astype(dtype)
+        limits = np.iinfo(dtype)
+        return random.integers(
+            limits.min + 2, limits.max, shape, limits.dtype.newbyteorder("=")
+        ).astype(dtype)
+
+    return make
 
 
 @pytest.fixture

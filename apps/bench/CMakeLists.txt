@@ -1,4 +1,6 @@
 if(HALOTILE_TESTS)
   add_executable(halotile-bench resident.cpp)
   target_link_libraries(halotile-bench PRIVATE halotile_scale nlohmann_json::nlohmann_json)
+  add_executable(halotile-bench-library library.cpp)
+  target_link_libraries(halotile-bench-library PRIVATE halotile::halotile)
 endif()

@@ -3,6 +3,7 @@
 As a program it filters files with CuPy on pinned streams, with the arguments of `opencv_peer`.
 """
 
+import functools
 import json
 import statistics
 import sys
@@ -100,10 +101,12 @@ def best_resident(pixels: Array, work: Work) -> tuple[str, float, Any]:
     return "+".join(names), seconds, x
 
 
+@functools.cache
 def memory_rate() -> float:
     """Bytes read plus bytes written in a second."""
-    x = cupy.random.random(1 << 26, "float32")
-    return float(2 * x.nbytes / seconds_of(lambda v: v.copy(), x))
+    x = cupy.random.random(1 << 28, "float32")
+    y = cupy.empty_like(x)
+    return float(2 * x.nbytes / seconds_of(lambda v: y.data.copy_from_device(v.data, v.nbytes), x))
 
 
 def multiply_add_rate() -> float:

@@ -25,8 +25,11 @@ Command info_command();
 Command devices_command();
 Command synth_command();
 Command verify_command();
+Command preview_command();
 
 // The steps and their parameters, for the help of a command that takes -f.
 std::string steps_help();
+// The option -f. The list must live as long as the command.
+Argument steps_argument(std::vector<StepSpec>& steps, std::string help, bool required = false);
 
 }  // namespace halotile

@@ -1,5 +1,6 @@
 #include "apps/cli/commands.hpp"
 #include "apps/cli/console.hpp"
+#include "apps/job/descriptions.hpp"
 #include "apps/job/json.hpp"
 #include "engine/host.hpp"
 
@@ -27,18 +28,6 @@ std::exception_ptr fault_of(const DeviceInfo& device, DeviceOptions options) {
   } catch (const Error&) {
     return std::current_exception();
   }
-}
-
-Json device_json(const DeviceInfo& device) {
-  return {{"index", device.index},
-          {"name", device.name},
-          {"kind", device.kind},
-          {"platform", device.platform},
-          {"driver", device.driver},
-          {"pci_address", device.pci_address},
-          {"compute_units", device.compute_units},
-          {"memory_bytes", device.memory_bytes},
-          {"uint16_images", device.uint16_images}};
 }
 
 void print_device(const DeviceInfo& device) {

@@ -24,6 +24,11 @@ std::string steps_help() {
   return text;
 }
 
+Argument steps_argument(std::vector<StepSpec>& steps, std::string help, bool required) {
+  const auto take = [&steps](const std::string& step) { steps.push_back(parse_step(step)); };
+  return {"-f,--filter", "STEP", std::move(help), take, required, true};
+}
+
 int run_in_this_process(const Job& job) {
   Console console(job.options.quiet);
   return console.finish(run_job(job, console.hooks()));
@@ -35,24 +40,21 @@ Command filter_command(const JobRunner& runner) {
       .name = "filter",
       .summary = "Filter images or stacks",
       .footer = steps_help() + examples,
-      .arguments =
-          {{.names = "INPUT",
-            .value_name = "FILE",
-            .help = "TIFF, HDF5 or raw files, or patterns; file.h5:/dataset names a dataset",
-            .take = [job](const std::string& name) { job->inputs.push_back(name); },
-            .required = true,
-            .repeats = true},
-           {.names = "-o,--output",
-            .value_name = "FILE",
-            .help = ".tif, .h5 or .nxs; {stem} stands for the name of each input",
-            .take = store(job->output),
-            .required = true},
-           {.names = "-f,--filter",
-            .value_name = "STEP",
-            .help = "A step; several run in order, in one pass over the file",
-            .take = [job](const std::string& step) { job->steps.push_back(parse_step(step)); },
-            .required = true,
-            .repeats = true}},
+      .arguments = {{.names = "INPUT",
+                     .value_name = "FILE",
+                     .help =
+                         "TIFF, HDF5 or raw files, or patterns; file.h5:/dataset names a dataset",
+                     .take = [job](const std::string& name) { job->inputs.push_back(name); },
+                     .required = true,
+                     .repeats = true},
+                    {.names = "-o,--output",
+                     .value_name = "FILE",
+                     .help = ".tif, .h5 or .nxs; {stem} stands for the name of each input",
+                     .take = store(job->output),
+                     .required = true},
+                    steps_argument(job->steps,
+                                   "A step; several run in order, in one pass over the file",
+                                   true)},
       .run = [job, runner] { return runner(*job); }};
   add_options(
       command, [](const OptionSpec&) { return true; }, job->options);

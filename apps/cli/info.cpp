@@ -1,5 +1,6 @@
 #include "apps/cli/commands.hpp"
 #include "apps/cli/console.hpp"
+#include "apps/job/descriptions.hpp"
 #include "apps/job/json.hpp"
 #include "apps/job/record.hpp"
 
@@ -72,25 +73,12 @@ std::string step_text(const StepSpec& step) {
   return text;
 }
 
-Json record_json(const std::string& text, bool for_people) {
-  try {
-    const Record record = parse_record(text);
-    Json json = Json::parse(text);
-    for (std::size_t i = 0; for_people && i < record.steps.size(); ++i) {
-      json["steps"][i] = step_text(record.steps[i].spec);
-    }
-    return json;
-  } catch (const Error& error) {
-    return {{"error", error.what()}};
-  }
-}
-
 int show_info(const Request& request) {
-  check_options(request.options);
-  const ImageName name = parse_image_name(request.file);
-  Json json = describe(name, request.options.for_input());
-  if (const std::string record = inspect_output(name.file).record; !record.empty()) {
-    json["record"] = record_json(record, !request.json);
+  Json json = file_json(request.file, request.options);
+  if (!request.json && json.contains("record") && json["record"].contains("steps")) {
+    const Record record = parse_record(json["record"].dump());
+    for (std::size_t i = 0; i < record.steps.size(); ++i)
+      json["record"]["steps"][i] = step_text(record.steps[i].spec);
   }
   if (request.json) {
     fmt::print("{}\n", json_text(json, 2));

@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
       devices_command(),  //
       synth_command(),    //
       verify_command(),   //
+      preview_command(),  //
       scale_command(),    //
   };
   leave(run_command_line(argc, argv, commands));

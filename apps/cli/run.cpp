@@ -27,16 +27,12 @@ Paths in the file start at its folder. Options on the command line win over it.)
 struct Request {
   std::string file;
   bool dry_run = false;
-  std::vector<std::pair<std::string_view, std::string>> options;
+  OptionValues options;
 };
 
 Job job_of(const Request& request) {
   Job job = read_job_file(request.file);
-  // Or the file's `overwrite` would win over an --update that was typed.
-  if (std::ranges::any_of(request.options, [](auto& option) { return option.first == "update"; })) {
-    job.options.overwrite = false;
-  }
-  for (const auto& [name, value] : request.options) set_option(job.options, name, value);
+  override_options(job.options, request.options);
   return job;
 }
 

@@ -22,7 +22,7 @@ struct Arguments {
   ScaleRequest request;
   std::string job_file;
   bool shapes_scan = false;  // an option was given that only -f takes
-  std::vector<std::pair<std::string_view, std::string>> options;
+  OptionValues options;
   std::string json;
   std::string csv;
   std::string plot;
@@ -40,7 +40,7 @@ ScaleRequest request_of(const Arguments& arguments) {
     }
     request.job = read_job_file(arguments.job_file);
   }
-  for (const auto& [name, value] : arguments.options) set_option(request.job.options, name, value);
+  override_options(request.job.options, arguments.options);
   request.result_files = {arguments.json, arguments.csv, arguments.plot};
   return request;
 }
@@ -92,14 +92,7 @@ Command scale_command(const TeamRunner& runner) {
       .arguments =
           {{"JOB", "FILE", "A job file, whose inputs run into scratch outputs",
             store(all->job_file)},
-           {.names = "-f,--filter",
-            .value_name = "STEP",
-            .help = "A step to run on a test scan in memory",
-            .take =
-                [all](const std::string& step) {
-                  all->request.job.steps.push_back(parse_step(step));
-                },
-            .repeats = true},
+           steps_argument(request.job.steps, "A step to run on a test scan in memory"),
            {"--size", "WxH", "The size of that scan [9216x7824]", named("--size", take_size)},
            {"--scans", "N", "Scans in a run [what takes one device a quarter of a second]",
             named("--scans", take_scans)},

@@ -87,17 +87,6 @@ Matrix read_weights(const toml::node& node) {
   }
 }
 
-// The keys in a step's syntax, such as "sigma=S[,amount=1]".
-std::vector<std::string> keys_of(const StepHelp& step) {
-  std::vector<std::string> keys{"name"};
-  if (step.name == "kernel") keys.emplace_back("weights");
-  for (const std::string_view field : split_fields(step.parameters, ",[]: ")) {
-    const std::size_t equals = field.find('=');
-    if (equals != std::string_view::npos) keys.emplace_back(field.substr(0, equals));
-  }
-  return keys;
-}
-
 // Names and keys are checked here as well as by `Chain`, since only here their lines are known.
 void check_keys(const toml::table& table, const std::string& name) {
   const std::vector<StepHelp> steps = step_help();
@@ -109,7 +98,9 @@ void check_keys(const toml::table& table, const std::string& name) {
     fail(table.get("name")->source(), "unknown step '{}'; did you mean '{}'?", name,
          nearest_word(name, names));
   }
-  const std::vector<std::string> keys = keys_of(*step);
+  std::vector<std::string> keys = step->keys();
+  keys.emplace_back("name");
+  if (name == "kernel") keys.emplace_back("weights");
   for (const auto& [key, value] : table) {
     if (std::ranges::find(keys, key.str()) != keys.end()) continue;
     if (find_option(key.str()) || key == "input" || key == "output") {

@@ -237,6 +237,13 @@ void set_option(Options& options, std::string_view name, std::string_view text) 
   }
 }
 
+void override_options(Options& options, const OptionValues& values) {
+  // Or the file's `overwrite` would win over an `update` that was asked for.
+  if (std::ranges::count(values, "update", &OptionValues::value_type::first) > 0)
+    options.overwrite = false;
+  for (const auto& [name, value] : values) set_option(options, name, value);
+}
+
 void check_options(const Options& options) {
   if (!is_raw(options) && options.raw != RawOptions{}) {
     throw UsageError("--raw-dtype, --raw-offset and --raw-endian need --raw WIDTH[xHEIGHT]");

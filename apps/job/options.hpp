@@ -71,6 +71,10 @@ const OptionSpec* find_option(std::string_view name);
 // Throws a UsageError that names the option, or the nearest one if it is unknown.
 void set_option(Options& options, std::string_view name, std::string_view text);
 
+// Sets options over those of a job file.
+using OptionValues = std::vector<std::pair<std::string, std::string>>;
+void override_options(Options& options, const OptionValues& values);
+
 // Throws a UsageError if options contradict each other.
 void check_options(const Options& options);
 

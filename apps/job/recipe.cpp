@@ -42,16 +42,22 @@ const Options& checked(const Options& options) {
 
 }  // namespace
 
-Input open_job_input(const ImageName& name, const Options& options) {
+Input open_job_input(const std::function<Input(const InputOptions&)>& open,
+                     const Options& options) {
   InputOptions reading = options.for_input();
   if (const Interval frames = options.frames.value_or(Interval{});
       frames.end == Options::last_frame) {
     reading.frames.reset();
-    const std::vector<Index> outer = open_input(name, reading).metadata.outer_shape();
+    const std::vector<Index> outer = open(reading).metadata.outer_shape();
     reading.frames =
         Interval{frames.begin, std::max(outer.empty() ? 1 : outer[0], frames.begin + 1)};
   }
-  return open_input(name, reading);
+  return open(reading);
+}
+
+Input open_job_input(const ImageName& name, const Options& options) {
+  return open_job_input([&](const InputOptions& reading) { return open_input(name, reading); },
+                        options);
 }
 
 Rect region_within(Extent image, const Options& options) {

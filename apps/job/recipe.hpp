@@ -12,6 +12,7 @@ namespace halotile {
 
 // Opens an input under a job's options.
 Input open_job_input(const ImageName& name, const Options& options);
+Input open_job_input(const std::function<Input(const InputOptions&)>& open, const Options& options);
 
 // The part of an image that `--region` asks for. Throws a UsageError if it sticks out.
 Rect region_within(Extent image, const Options& options);

@@ -1,8 +1,18 @@
 #include "engine/opencl/device_state.hpp"
 
+#include "engine/host.hpp"
 #include "engine/opencl/program_cache.hpp"
 
 namespace halotile {
+
+cl::Buffer DeviceState::allocate(Index bytes) const {
+  if (!settings_.is_host) return {context_, CL_MEM_READ_WRITE, static_cast<std::size_t>(bytes)};
+  Pages pages = allocate_pages(bytes);
+  cl::Buffer buffer(context_, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, pages.get());
+  buffer.setDestructorCallback(
+      [](cl_mem, void* memory) { FreePages()(static_cast<std::byte*>(memory)); }, pages.release());
+  return buffer;
+}
 
 cl::Program DeviceState::program(const std::string& key, const ProgramSource& source) {
   const std::lock_guard lock(mutex_);
@@ -27,7 +37,7 @@ Memory DeviceState::shared_buffer(const std::shared_ptr<const void>& owner, Inde
   const auto found = buffers_.find(key);
   if (found != buffers_.end() && !found->second.owner.expired()) return found->second.buffer();
   std::erase_if(buffers_, [](const auto& entry) { return entry.second.owner.expired(); });
-  const cl::Buffer buffer(context_, CL_MEM_READ_WRITE, bytes);
+  const cl::Buffer buffer = allocate(bytes);
   fill(buffer());
   buffers_[key] = {owner, buffer};
   return buffer();

@@ -29,10 +29,16 @@ class DeviceState {
   const Settings& settings() const { return settings_; }
   const cl::Context& context() const { return context_; }
 
+  cl::Buffer allocate(Index bytes) const;
   cl::Program program(const std::string& key, const ProgramSource& source);
   Memory shared_buffer(const std::shared_ptr<const void>& owner, Index variant, Index bytes,
                        const std::function<void(Memory)>& fill);
   void once(const std::string& key, const std::function<void()>& work);
+
+  // Threads that call a GPU's driver at once hold each other up for longer than turns take.
+  std::unique_lock<std::mutex> turn_to_enqueue() {
+    return settings_.is_host ? std::unique_lock<std::mutex>() : std::unique_lock(enqueue_mutex_);
+  }
 
   DeviceError failure(const cl::Error& error) const;
 
@@ -44,6 +50,7 @@ class DeviceState {
 
   Settings settings_;
   cl::Context context_;
+  std::mutex enqueue_mutex_;
   // Held while something is set up, so that other slots wait for it rather than repeat it. A known
   // answer builds programs and fills buffers, hence recursive.
   std::recursive_mutex mutex_;

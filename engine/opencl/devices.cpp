@@ -199,7 +199,7 @@ std::shared_ptr<Device> open_device(const Found& found, const DeviceOptions& opt
   try {
     traits.vector_lanes = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 16 ? 16 : 8;
     traits.local_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
-    traits.largest_group = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
+    traits.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
     const cl::Context context(device);
     DeviceLimits limits{.name = info.name, .slots = most_slots, .is_host = is_host};
     // Kernels index a plane with 32 bits.

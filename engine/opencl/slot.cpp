@@ -1,8 +1,6 @@
 #include "engine/opencl/slot.hpp"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
+#include "engine/host.hpp"
 
 namespace halotile {
 namespace {
@@ -11,16 +9,6 @@ namespace {
 Index bytes_spanned(const PixelView& pixels) {
   const Box& box = pixels.box;
   return pixels.at(box.x.end, box.y.end - 1, box.frames.end - 1) - pixels.data;
-}
-
-std::shared_ptr<std::byte> allocate_pages(Index bytes) {
-  constexpr Index huge_page = Index{2} << 20;
-  const Index alignment = bytes >= huge_page ? huge_page : 4096;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, alignment, bytes) != 0) throw std::bad_alloc();
-  // Huge pages save most of the page faults and of the misses in the address cache.
-  if (bytes >= huge_page) madvise(memory, round_down(bytes, huge_page), MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(memory), std::free};
 }
 
 }  // namespace
@@ -41,7 +29,8 @@ std::byte* OpenClSlot::staging(std::size_t index, Index bytes) try {
   bytes += overrun_bytes;
   if (buffers.bytes < bytes) {
     buffers = {};
-    buffers.host = device_.settings().is_host ? allocate_pages(bytes) : allocate_pinned(bytes);
+    buffers.host = device_.settings().is_host ? std::shared_ptr<std::byte>(allocate_pages(bytes))
+                                              : allocate_pinned(bytes);
     buffers.bytes = bytes;
   }
   return buffers.host.get();
@@ -132,7 +121,7 @@ PerStage<TimeSpan> OpenClSlot::times(const Transfers& transfers,
     return download_queued + std::chrono::nanoseconds(static_cast<std::int64_t>(ticks - anchor));
   };
   const auto span = [&](const cl::Event& first, const cl::Event& last) {
-    // NVIDIA's driver may mark an event as complete a little after its queue has finished.
+    // NVIDIA's driver may mark an event as complete a little after a later one.
     cl::Event::waitForEvents({first, last});
     return TimeSpan{on_host(first.getProfilingInfo<CL_PROFILING_COMMAND_START>()),
                     on_host(last.getProfilingInfo<CL_PROFILING_COMMAND_END>())};
@@ -151,6 +140,7 @@ PerStage<TimeSpan> OpenClSlot::times(const Transfers& transfers,
 TileOutcome OpenClSlot::process(const StagedTile& tile) {
   Transfers transfers;
   try {
+    std::unique_lock turn = device_.turn_to_enqueue();
     std::vector<Plane> inputs;
     for (const auto& [pixels, range] : tile.inputs) {
       inputs.push_back(upload(inputs.size() + 1, pixels, transfers));
@@ -161,8 +151,10 @@ TileOutcome OpenClSlot::process(const StagedTile& tile) {
     const ValueRange range = tile.filter->apply(workspace_, inputs, output);
     const Clock::time_point download_queued = Clock::now();
     download(output, tile.output, transfers);
-    queue().finish();
+    queue().flush();
+    if (turn) turn.unlock();
     transfers.download.wait();  // unlike `finish`, this reports a command that failed
+    if (device_.settings().is_host) queue().finish();
     return {times(transfers, download_queued), range.nodata, inputs.front().is_image};
   } catch (const cl::Error& error) {
     clFinish(queue()());  // queued commands still use the staging memory

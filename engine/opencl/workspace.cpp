@@ -87,7 +87,7 @@ Scratch Workspace::borrow(PixelType type, const Box& box, std::optional<Index> a
     idle.erase(found);
   } else {
     if (!idle.empty()) idle.pop_back();
-    block = {cl::Buffer(state_->device.context(), CL_MEM_READ_WRITE, bytes), bytes};
+    block = {state_->device.allocate(bytes), bytes};
   }
   return {{block.buffer(), false, type, box, column, 0, pitch, box.y.size()},
           std::shared_ptr<void>(nullptr, [&idle, block](void*) { idle.push_back(block); })};

@@ -107,7 +107,7 @@ struct DeviceTraits {
   Blocking blocking = Blocking::cpu;
   int vector_lanes = 8;
   Index local_bytes = 0;
-  Index largest_group = 0;
+  Index compute_units = 1;
 };
 
 class DeviceState;

@@ -4,18 +4,19 @@
 #include <numbers>
 
 #include "cl_source.hpp"
+#include "engine/host.hpp"
 #include "kernels/launch.hpp"
 #include "kernels/methods/method.hpp"
 
 namespace halotile {
 namespace {
 
-constexpr Index smallest_size = 32;
+constexpr Index smallest_size = 64;
 constexpr Index largest_size = 2048;
 constexpr Index point_bytes = 8;
-// The pairs of one batch stay in a CPU's or a GPU's last cache between the three passes.
-constexpr Index cpu_batch_bytes = Index{4} << 20;
-constexpr Index gpu_batch_bytes = Index{32} << 20;
+// Bounds on the pairs that are under way at once.
+constexpr Index cpu_batch_bytes = Index{16} << 20;
+constexpr Index gpu_batch_bytes = Index{512} << 20;
 
 int log2_of(Index power_of_two) { return std::countr_zero(static_cast<std::size_t>(power_of_two)); }
 
@@ -48,6 +49,16 @@ struct Blocks {
   Index pair_bytes() const { return size.area() * point_bytes; }
 };
 
+// Fitted to a CPU, since on a GPU it hardly varies. Short lines have overheads, large blocks fall
+// out of one cache after another, and high blocks make for large tiles.
+double point_cost(Extent size) {
+  const int doublings = std::max(log2_of(size.area()) - 16, 0);
+  const auto width = static_cast<double>(size.width);
+  const auto height = static_cast<double>(size.height);
+  return (1 + 16 / width + 16 / height) * (1 + 0.12 * doublings) * (doublings > 3 ? 1.6 : 1) *
+         (1 + height / 4096);
+}
+
 // The blocks that take least time over a whole image. They depend on no device, tile or region.
 Blocks choose_blocks(Extent taps, Extent image) {
   Blocks best;
@@ -60,12 +71,9 @@ Blocks choose_blocks(Extent taps, Extent image) {
       if (blocks.valid.width <= 0 || blocks.valid.height <= 0) continue;
       const Index pairs =
           ceil_div(image.width, blocks.pair().width) * ceil_div(image.height, blocks.pair().height);
-      // Long lines fall out of the first cache. The kernel's spectrum takes as long as one pair.
-      const auto line_cost = [](Index size) {
-        return log2_of(size) + 3 + 1.5 * std::max(log2_of(size) - 8, 0);
-      };
-      const double cost = static_cast<double>((pairs + 1) * width * height) *
-                          (line_cost(width) + line_cost(height));
+      // The kernel's spectrum takes as long as one pair.
+      const double cost =
+          static_cast<double>((pairs + 1) * width * height) * point_cost(blocks.size);
       if (cost < least_cost) {
         least_cost = cost;
         best = blocks;
@@ -75,58 +83,77 @@ Blocks choose_blocks(Extent taps, Extent image) {
   return best;
 }
 
-// The three kernels of fft.cl, for one size of block on one device.
-class Passes {
- public:
-  Passes(Workspace& workspace, const Blocks& blocks)
-      : workspace_(workspace), size_(blocks.size), twiddles_(workspace.shared_copy(twiddles())) {
-    if (is_gpu(workspace)) {
-      const Index points = std::min<Index>(4096, size_.area());
-      defines_ = fmt::format("#define SIZE_X {}\n#define SIZE_Y {}\n#define POINTS {}\n",
-                             size_.width, size_.height, points);
-      lines_ = {points / size_.height, points / size_.width};
-      items_ = points / 16;
-    } else {
-      defines_ = fmt::format("#define LARGEST_SIZE {}\n", largest_size);
-      lines_ = {workspace.device().vector_lanes, workspace.device().vector_lanes};
-    }
+using Quad = std::array<Index, 4>;
+
+// Pairs of blocks to take through the passes of fft.cl, which explains the members. Without a
+// height in its grid, the input is the kernel, and the passes record its spectrum.
+struct Batch {
+  Blocks blocks;
+  Plane input;
+  Plane output;
+  Extent skipped;
+  Quad grid;
+  Index pairs;
+  Quad filled;
+  float scale;
+  Memory spectrum;
+
+  ProgramSource program(const Workspace& workspace, std::string_view passes,
+                        Index points = 0) const {
+    ProgramSource source =
+        program_for(workspace, cl_source::fft, input, 1,
+                    fmt::format("#define SIZE_X {}\n#define SIZE_Y {}\n#define POINTS {}\n",
+                                blocks.size.width, blocks.size.height, points));
+    source.texts.push_back(passes);
+    return source;
   }
-
-  using Quad = std::array<Index, 4>;
-
-  void rows_forward(const Plane& input, Memory work, const Quad& grid, Interval pairs,
-                    const Quad& filled, float scale) const {
-    launch("rows_forward", input, size_.height / lines_.height, pairs.size(),
-           {input, work, size_, twiddles_, grid, pairs.begin, filled, scale});
-  }
-
-  // `input` only names the program, so that all three passes come from one build.
-  void columns(const Plane& input, Memory work, Index pairs, Memory spectrum, Index rows) const {
-    launch("columns", input, size_.width / lines_.width, pairs,
-           {work, size_, twiddles_, spectrum, rows});
-  }
-
-  void rows_inverse(const Plane& input, const Plane& output, Memory work, const Quad& grid,
-                    Interval pairs, Extent skipped) const {
-    launch(
-        "rows_inverse", input, ceil_div(grid[1], lines_.height), pairs.size(),
-        {output, work, size_, twiddles_, grid, pairs.begin, output.box.rect().extent(), skipped});
-  }
-
- private:
-  void launch(const char* kernel, const Plane& input, Index groups, Index pairs,
-              std::initializer_list<Argument> arguments) const {
-    workspace_.launch(program_for(workspace_, cl_source::fft, input, 1, defines_), kernel,
-                      {{groups, 1, pairs}, {items_, 1}}, arguments);
-  }
-
-  Workspace& workspace_;
-  Extent size_;
-  Memory twiddles_;
-  std::string defines_;
-  Extent lines_;  // the columns and the rows that a group transforms
-  Index items_ = 1;
 };
+
+// The floats that a CPU's item works in: one row of vectors, and the padded strips.
+Index work_floats(Extent size) { return 2 * size.width * (16 + size.height + 1); }
+
+void run_on_cpu(Workspace& workspace, const Batch& batch) {
+  const DeviceTraits& device = workspace.device();
+  const Index floats = work_floats(batch.blocks.size);
+  const Index items = std::clamp<Index>(cpu_batch_bytes / (4 * floats), 1,
+                                        std::min(batch.pairs, device.compute_units));
+  const Scratch work = workspace.borrow(PixelType::float32, whole(Shape{floats, items, 1}));
+  workspace.launch(
+      batch.program(workspace, cl_source::fft_cpu), "correlate", {{items, 1, 1}},
+      {batch.input, batch.output, batch.output.box.rect().extent(), batch.skipped,
+       work.plane.memory, floats / 2 / device.vector_lanes, workspace.shared_copy(twiddles()),
+       batch.spectrum, batch.grid, batch.pairs, batch.filled, batch.scale});
+}
+
+void run_on_gpu(Workspace& workspace, const Batch& batch) {
+  const Extent size = batch.blocks.size;
+  // Small groups wait least at their barriers, but rows of fewer than 4 points waste the memory
+  // bus.
+  const Index points = std::clamp<Index>(4 * size.height, 2048, 4096);
+  const Index at_once =
+      std::clamp<Index>(gpu_batch_bytes / batch.blocks.pair_bytes(), 1, batch.pairs);
+  const Scratch scratch =
+      workspace.borrow(PixelType::float32, whole(Shape{2 * size.area(), at_once, 1}));
+  const ProgramSource program = batch.program(workspace, cl_source::fft_gpu, points);
+  const Memory work = scratch.plane.memory;
+  const Memory factors = workspace.shared_copy(twiddles());
+  const Index rows = batch.grid[1];
+  for (Index first = 0; first < batch.pairs; first += at_once) {
+    const auto groups_for = [&](Index height) {
+      return Launch{
+          {ceil_div(height * size.width, points), 1, std::min(at_once, batch.pairs - first)},
+          {points / 16, 1}};
+    };
+    workspace.launch(program, "rows_forward", groups_for(size.height),
+                     {batch.input, work, factors, batch.grid, first, batch.filled, batch.scale});
+    workspace.launch(program, "columns", groups_for(size.height),
+                     {work, factors, batch.spectrum, rows});
+    if (rows == 0) return;
+    workspace.launch(program, "rows_inverse", groups_for(rows),
+                     {batch.output, work, factors, batch.grid, first,
+                      batch.output.box.rect().extent(), batch.skipped});
+  }
+}
 
 class Fft final : public Method {
  public:
@@ -138,50 +165,49 @@ class Fft final : public Method {
   Needs needs(Extent image) const override {
     const Blocks blocks = choose_blocks(taps_, image);
     return {.block = blocks.pair(),
-            .scratch_bytes = std::max(cpu_batch_bytes, blocks.pair_bytes()),
+            .scratch_bytes =
+                std::max(4 * work_floats(blocks.size),
+                         std::min(4 * work_floats(blocks.size) * allowed_cores(), cpu_batch_bytes)),
             .shared_bytes = blocks.pair_bytes()};
   }
 
   void run(Workspace& workspace, const Plane& input, const Plane& output,
            Extent image) const override {
     const Blocks blocks = choose_blocks(taps_, image);
-    const Passes passes(workspace, blocks);
+    const auto run_passes = is_gpu(workspace) ? run_on_gpu : run_on_cpu;
+    const Memory spectrum = workspace.shared_buffer(
+        table_, blocks.size.width * 2 * largest_size + blocks.size.height, blocks.pair_bytes(),
+        [&](Memory memory) {
+          const Scratch kernel = workspace.upload(
+              dense_view(table_->data(), PixelType::float32, on_frames(whole(taps_), {0, 1})));
+          run_passes(workspace, {blocks,
+                                 kernel.plane,
+                                 output,
+                                 {},
+                                 {0, 0, 1, 1},
+                                 1,
+                                 {taps_.width, 0, taps_.height, 0},
+                                 1,
+                                 memory});
+        });
     const Rect rect = output.box.rect();
     const Rect aligned = align_outward(rect, blocks.pair());
     const auto [width, height] = blocks.valid;
-    const Passes::Quad grid{width, height, aligned.x.size() / (2 * width),
-                            aligned.y.size() / height};
-    const Index pairs = grid[2] * grid[3] * output.box.frames.size();
-    const Index batch_bytes = is_gpu(workspace) ? gpu_batch_bytes : cpu_batch_bytes;
-    const Index batch = std::clamp<Index>(batch_bytes / blocks.pair_bytes(), 1, pairs);
-    const Scratch work =
-        workspace.borrow(PixelType::float32, whole(Shape{2 * blocks.size.area(), batch, 1}));
-
-    const Memory spectrum = workspace.shared_buffer(
-        table_, blocks.size.width * 2 * largest_size + blocks.size.height, blocks.pair_bytes(),
-        [&](Memory memory) { transform_kernel(workspace, passes, work.plane.memory, memory); });
+    const Quad grid{width, height, aligned.x.size() / (2 * width), aligned.y.size() / height};
     const Index filled_width = width + taps_.width - 1;
-    const Passes::Quad filled{filled_width, filled_width, height + taps_.height - 1, 0};
-    for (Index first = 0; first < pairs; first += batch) {
-      const Interval some{first, std::min(first + batch, pairs)};
-      passes.rows_forward(input.crop(expand(aligned, halo_)), work.plane.memory, grid, some, filled,
-                          1 / static_cast<float>(blocks.size.area()));
-      passes.columns(input, work.plane.memory, some.size(), spectrum, height);
-      passes.rows_inverse(input, output, work.plane.memory, grid, some,
-                          {rect.x.begin - aligned.x.begin, rect.y.begin - aligned.y.begin});
-    }
+    run_passes(workspace,
+               {.blocks = blocks,
+                .input = input.crop(expand(aligned, halo_)),
+                .output = output,
+                .skipped = {rect.x.begin - aligned.x.begin, rect.y.begin - aligned.y.begin},
+                .grid = grid,
+                .pairs = grid[2] * grid[3] * output.box.frames.size(),
+                .filled = {filled_width, filled_width, height + taps_.height - 1, 0},
+                .scale = 1 / static_cast<float>(blocks.size.area()),
+                .spectrum = spectrum});
   }
 
  private:
-  void transform_kernel(Workspace& workspace, const Passes& passes, Memory work,
-                        Memory spectrum) const {
-    const Scratch kernel = workspace.upload(
-        dense_view(table_->data(), PixelType::float32, on_frames(whole(taps_), {0, 1})));
-    passes.rows_forward(kernel.plane, work, {0, 0, 1, 1}, {0, 1}, {taps_.width, 0, taps_.height, 0},
-                        1);
-    passes.columns(kernel.plane, work, 1, spectrum, 0);
-  }
-
   Extent taps_;
   Halo halo_;
   std::shared_ptr<std::vector<float>> table_;

@@ -20,14 +20,14 @@ class Method {
                    Extent image) const = 0;
 };
 
-// Beyond these sizes an FFT is faster, on CPUs and GPUs alike.
 inline constexpr Index largest_direct_side = 33;
 constexpr bool fits_direct(Extent size) {
-  return size.area() <= 361 && std::max(size.width, size.height) <= largest_direct_side;
+  return std::max(size.width, size.height) <= largest_direct_side;
 }
-constexpr bool fits_separable(Extent size) {
-  return size.width + size.height <= 400 && std::max(size.width, size.height) <= 257;
-}
+
+// Beyond these sizes an FFT is faster, on CPUs and GPUs alike.
+constexpr bool suits_direct(Extent size) { return size.area() <= 128 && fits_direct(size); }
+constexpr bool suits_separable(Extent size) { return size.width + size.height <= 258; }
 
 // `sums` is float32, or int32 for whole weights whose sums cannot overflow.
 std::unique_ptr<Method> direct_method(const Weights& weights, PixelType sums = PixelType::float32);

@@ -35,7 +35,7 @@ Blocks gpu_blocks(Extent taps) {
   const Index chunks = std::max<Index>(chunks_of(std::max(taps.width, taps.height)), 1);
   const Index unrolled = chunks <= most_unrolled_chunks ? chunks : 0;
   const Index halo = 8 * std::max(unrolled, chunks_of(taps.width));
-  const Extent size = halo <= 96 ? Extent{256, 32} : Extent{512, 16};
+  const Extent size = halo <= 16 ? Extent{256, 32} : Extent{512, 16};
   return {size, size.width - halo, unrolled, 256};
 }
 

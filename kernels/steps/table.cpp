@@ -38,16 +38,17 @@ struct Entry {
 #define HALOTILE_ENTRY(name, parameters, meaning) Entry{{#name, parameters, meaning}, name##_step},
 constexpr std::array table{HALOTILE_STEPS(HALOTILE_ENTRY)};
 
-std::vector<std::string_view> keys_of(std::string_view syntax) {
-  std::vector<std::string_view> keys;
-  for (auto end = syntax.find('='); end < syntax.size(); end = syntax.find('=', end + 1)) {
-    const std::size_t begin = syntax.find_last_of(",[", end) + 1;
-    keys.push_back(syntax.substr(begin, end - begin));
-  }
-  return keys;
-}
-
 }  // namespace
+
+std::vector<std::string> StepHelp::keys() const {
+  std::vector<std::string> all;
+  for (auto end = parameters.find('='); end < parameters.size();
+       end = parameters.find('=', end + 1)) {
+    const std::size_t begin = parameters.find_last_of(",[", end) + 1;
+    all.emplace_back(parameters.substr(begin, end - begin));
+  }
+  return all;
+}
 
 StepPointer make_step(Parameters& parameters) {
   const StepSpec& spec = parameters.spec();
@@ -58,7 +59,7 @@ StepPointer make_step(Parameters& parameters) {
     std::ranges::transform(table, names.begin(), [](const Entry& e) { return e.help.name; });
     throw UsageError("'{}' is not a step; the steps are {}", spec.name, fmt::join(names, ", "));
   }
-  const std::vector<std::string_view> keys = keys_of(entry->help.parameters);
+  const std::vector<std::string> keys = entry->help.keys();
   const auto refuse = [&](const std::string& key) {
     if (keys.empty()) throw parameters.error(key, "unknown key; this step has none");
     throw parameters.error(key, "unknown key; this step has {}", fmt::join(keys, ", "));

@@ -19,7 +19,7 @@ StepSpec draw_step(Dice& dice, bool with_fft) {
   switch (dice.between(0, with_fft ? 4 : 3)) {
     case 0:
       return random_kernel(dice,
-                           pick<Extent>(dice, {{3, 3}, {4, 1}, {4, 9}, {4, 30}, {11, 2}, {11, 13}}),
+                           pick<Extent>(dice, {{3, 3}, {4, 1}, {4, 9}, {4, 30}, {11, 2}, {11, 11}}),
                            -static_cast<int>(dice.between(0, 1)));
     case 1:
       return parse_step(pick(dice, {"gaussian:sigma=2", "gaussian:sigma_x=0,sigma_y=9",

@@ -1,0 +1,20 @@
+# Writes the man page `output` from the help texts of `program`.
+
+function(add_help heading)
+  execute_process(COMMAND ${program} ${ARGN} --help OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
+  set(help "${help}" PARENT_SCOPE)
+  string(REPLACE "\\" "\\e" text "${help}")
+  string(REPLACE "-" "\\-" text "${text}")
+  string(REGEX REPLACE "\n([.'])" "\n\\\\&\\1" text "${text}")
+  file(APPEND ${output} ".SH ${heading}\n.nf\n${text}.fi\n")
+endfunction()
+
+file(WRITE ${output} ".TH HALOTILE 1\n.SH NAME\nhalotile \\- filter scans too large for memory\n")
+add_help(DESCRIPTION)
+string(REGEX MATCH "Commands:(\n  [^\n]+)+" list "${help}")
+string(REGEX MATCHALL "\n  [a-z]+" commands "${list}")
+foreach(command IN LISTS commands)
+  string(STRIP ${command} command)
+  string(TOUPPER "halotile ${command}" heading)
+  add_help(${heading} ${command})
+endforeach()
