@@ -191,7 +191,8 @@ import {order}
 halotile.filter("in.tif", "a.h5", "copy", compress="deflate")
 with h5py.File("a.h5") as file:
     halotile.filter("a.h5", "b.tif", "copy")
-    print({{int(a.sum(dtype="float64")) for a in [file["data"][()], rasterio.open("b.tif").read(), cv2.imread("b.tif", -1)]}})
+    read = [file["data"][()], rasterio.open("b.tif").read(), cv2.imread("b.tif", -1)]
+    print({{int(pixels.sum(dtype="float64")) for pixels in read}})
 """
     assert python(script) == f"{{{noise().sum()}}}\n"
 

@@ -124,7 +124,7 @@ def filter(
 
 
 def run(job: Path, *, progress: Progress | None = None, **options: Any) -> dict[str, Any]:
-    """Runs a job file as ``halotile run`` does, and returns its report. Options win over the file."""
+    """Runs a job file as ``halotile run`` does, and returns its report. Options win over it."""
     return _told(_core.run(_text("job", job), _settings(options), progress), options)
 
 
