@@ -3,6 +3,7 @@
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -13,7 +14,7 @@ from apps.bench.work import Array, Step
 REFERENCE = (9216, 7824)
 
 # Each layout's extension, and the options of tifffile or h5py that write it.
-LAYOUTS: dict[str, tuple[str, dict[str, object]]] = {
+LAYOUTS: dict[str, tuple[str, dict[str, Any]]] = {
     "tiff": (".tif", {}),
     "tiff big-endian": (".tif", {"byteorder": ">"}),
     "tiff tiles": (".tif", {"tile": (256, 256)}),

@@ -40,7 +40,7 @@ def context() -> StreamContext:
 @functools.cache
 def library(name: str) -> ctypes.CDLL:
     toolkit = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve().parent.parent
-    return ctypes.CDLL(toolkit / f"lib64/libnpp{name}.so")
+    return ctypes.CDLL(f"{toolkit}/lib64/libnpp{name}.so")
 
 
 def call(name: str, function: str, *arguments: Any) -> None:

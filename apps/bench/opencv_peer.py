@@ -10,6 +10,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
@@ -53,7 +54,7 @@ def write(path: str, pixels: Array, compress: str) -> None:
         import tifffile
 
         codec = {"compression": compress, "compressionargs": {"level": 1}, "predictor": True}
-        options = codec | {"maxworkers": CORES} if compress != "none" else {}
+        options: dict[str, Any] = codec | {"maxworkers": CORES} if compress != "none" else {}
         tifffile.imwrite(path, pixels, photometric="minisblack", **options)
 
 

@@ -236,7 +236,7 @@ class Track:
         import halotile
 
         pixels = self.inputs.array(scan)
-        options = {key: value for key, value in work.options().items() if key != "compress"}
+        options: dict[str, Any] = work.options()
         peers = peers or {"OpenCV": opencv_peer.filter_array}
 
         def call_of(peer: Callable[[Array, Work], Array]) -> Callable[[], Array]:

@@ -53,13 +53,14 @@ def bell(sigma: float, order: int = 0) -> Array:
     radius = int(4 * sigma + 0.5)
     x = np.arange(-radius, radius + 1)
     taps: Array = np.exp(-0.5 * (x / sigma) ** 2)
-    return taps / taps.sum() * ((x * x - sigma**2) / sigma**4 if order else 1)
+    taps *= ((x * x - sigma**2) / sigma**4 if order else 1) / taps.sum()
+    return taps
 
 
 def reach(step: Step) -> int:
     """At least how far a step looks from its pixel."""
     if step["name"] == "kernel":
-        return max(np.loadtxt(step["file"], ndmin=2).shape) // 2
+        return int(max(np.loadtxt(step["file"], ndmin=2).shape)) // 2
     if "sigma" in step:
         return len(bell(step["sigma"] * (1.6 if step["name"] == "dog" else 1))) // 2
     return int(step.get("size", 3)) // 2

@@ -181,7 +181,7 @@ def apply(
         return result
     result = result if np.ma.isMaskedArray(result) else result.view(np.ma.MaskedArray)
     missing = np.isnan(frames) if dtype == "float32" else frames == np.iinfo("int32").min
-    result.mask = missing.reshape(shape)  # type: ignore[attr-defined]
+    result.mask = missing.reshape(shape)
     return result
 
 
