@@ -78,8 +78,9 @@ RunReport Ledger::finish() {
   }
   // Slots pile up in front of the slowest stage. Busy time alone would mislead, because sixteen
   // threads can read at once and only one tile can cross the bus.
-  report_.bottleneck = std::ranges::max({Stage::read, Stage::compute, Stage::write}, {},
-                                        [&](Stage stage) { return slot_seconds_[stage]; });
+  constexpr std::array slot_stages{Stage::read, Stage::compute, Stage::write};
+  report_.bottleneck =
+      std::ranges::max(slot_stages, {}, [&](Stage stage) { return slot_seconds_[stage]; });
   if (report_.bottleneck == Stage::compute) {
     report_.bottleneck = std::ranges::max(device_stages, {}, [&](Stage s) { return busy[s]; });
   }

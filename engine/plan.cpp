@@ -232,7 +232,7 @@ TilePlan plan_tiles(const Task& task, std::span<const DeviceLimits> devices,
   int slots = std::ranges::max(devices, {}, &DeviceLimits::slots).slots;
   Index cache_limit = budget / 2;
   while (true) {
-    const TilePlan plan = planner.plan(tile, slots, cache_limit);
+    TilePlan plan = planner.plan(tile, slots, cache_limit);
     const Index needed =
         count_slots(devices, slots) * plan.slot_buffers.total() + plan.shared_bytes;
     if (needed <= budget) return plan;

@@ -135,7 +135,7 @@ class OutputWriter : public Sink {
   // The hidden file that takes the pixels of an uncompressed output.
   virtual std::filesystem::path partial_path() const = 0;
   // Replaces the call that writes into it. `flush` makes those writes visible to an fsync.
-  virtual void write_through(WriteAt write, std::function<void()> flush = {}) = 0;
+  virtual void write_through(const WriteAt& write, const std::function<void()>& flush = {}) = 0;
 };
 
 // An output in the hands of the lock's owner. No write may be under way when it is ended by

@@ -19,7 +19,7 @@ void check_device(const std::shared_ptr<Device>& device) {
   const Box box = whole(Shape{48, 32, 1});
   const PixelBuffer pixels(PixelType::uint16, box);
   std::fill_n(pixels.view().row<std::uint16_t>(0, 0), box.volume() - 1, 1000);
-  const auto plain = std::make_shared<MemorySource>(pixels.view());
+  auto plain = std::make_shared<MemorySource>(pixels.view());
   const auto with_nodata = std::make_shared<MemorySource>(pixels.view(), 0);
 
   const auto run = [&](const std::shared_ptr<Source>& source, const std::vector<StepSpec>& steps,

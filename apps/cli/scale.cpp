@@ -94,7 +94,7 @@ Command scale_command(const TeamRunner& runner) {
             store(all->job_file)},
            steps_argument(request.job.steps, "A step to run on a test scan in memory"),
            {"--size", "WxH", "The size of that scan [9216x7824]", named("--size", take_size)},
-           {"--scans", "N", "Scans in a run [what takes one device a quarter of a second]",
+           {"--scans", "N", "Scans in a run [a quarter of a second for each device]",
             named("--scans", take_scans)},
            {"--weak", "", "Let the work grow with the number of devices", store(request.weak)},
            {"--repeats", "N", "Timed runs for each number of devices [5]",

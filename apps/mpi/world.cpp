@@ -67,8 +67,8 @@ bool try_receive(int from, Tag tag, Letter& letter) {
 }  // namespace
 
 World::World() {
-  // No shared file pointer is used, and Open MPI would leave lock files beside outputs for one.
-  setenv("OMPI_MCA_sharedfp", "^lockedfile,sm,individual", 0);
+  // No shared file pointer is used, and Open MPI's other kinds would leave lock files about.
+  setenv("OMPI_MCA_sharedfp", "individual", 0);
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);

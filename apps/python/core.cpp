@@ -75,9 +75,9 @@ py::tuple without_gil(const py::object& progress, const Work& work) {
   return py::make_tuple(summary.report, notes);
 }
 
-void raise_failure(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void raise_failure(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const Failure& failure) {
     const Failure::Kind kind = failure.kind();
     const char* name = kind == Failure::Kind::usage    ? "UsageError"

@@ -80,18 +80,18 @@ class ScanWorkload final : public SharedWorkload {
     most_devices_ = most_devices;
     scans_ = request_.scans.value_or(1);
     if (request_.scans) return;
-    // A GPU is done with a scan in milliseconds, and starting a run takes about one.
-    constexpr double steady_seconds = 0.25;
+    // Long enough that the start and the last tiles count for little, on the most devices too.
+    const double steady_seconds = 0.25 * static_cast<double>(request_.weak ? 1 : most_devices);
     run(1);  // builds the programs
     while (true) {
       const double seconds = run(1).time.seconds();
-      if (seconds > steady_seconds / 2) break;
+      if (seconds > 0.8 * steady_seconds) break;
       scans_ = static_cast<Index>(std::ceil(scans_ * steady_seconds / seconds));
     }
   }
 
   RunReport run(Index devices) override {
-    const Task all = task(request_.weak ? scans_ * devices : scans_);
+    Task all = task(request_.weak ? scans_ * devices : scans_);
     return team_.run_together([&] { return stream(devices, 1, [&](Index) { return all; }); });
   }
 

@@ -78,7 +78,8 @@ std::vector<Found> find_devices(std::optional<int> threads) {
                       platform_of.emplace(identity, info.platform).first->second != info.platform;
     if (!seen) found.push_back({device, std::move(info)});
   }
-  std::ranges::stable_partition(found, [](const Found& f) { return f.info.kind == "gpu"; });
+  std::stable_partition(found.begin(), found.end(),
+                        [](const Found& f) { return f.info.kind == "gpu"; });
   for (int index = 0; Found & f : found) f.info.index = index++;
   return found;
 }

@@ -4,7 +4,7 @@
 namespace halotile {
 namespace {
 
-StoredImage open_raw(const ImageName& name, std::shared_ptr<const SourceFile> file,
+StoredImage open_raw(const ImageName& name, const std::shared_ptr<const SourceFile>& file,
                      const InputOptions& options) {
   using enum Axis::Role;
   const RawOptions raw = options.raw.value();
@@ -36,7 +36,7 @@ StoredImage open_raw(const ImageName& name, std::shared_ptr<const SourceFile> fi
       image.metadata.axes = {whole_axis(y, shape.height), whole_axis(x, shape.width)};
   if (shape.frames > 1) axes.insert(axes.begin(), whole_axis(outer, shape.frames));
   check_size(file->name(), axes);
-  image.storage = plain_storage(std::move(file), raw.offset, shape, 1, raw.type.bytes());
+  image.storage = plain_storage(file, raw.offset, shape, 1, raw.type.bytes());
   return image;
 }
 

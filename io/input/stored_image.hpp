@@ -25,7 +25,7 @@ struct InputFormat {
   Format format;
   std::string_view name;
   bool (*recognizes)(const SourceFile& file);
-  StoredImage (*open)(const ImageName& name, std::shared_ptr<const SourceFile> file,
+  StoredImage (*open)(const ImageName& name, const std::shared_ptr<const SourceFile>& file,
                       const InputOptions& options);
   // Adds the images of a file that may hold several. Gives whether `open` would take one of them.
   bool (*list)(const ImageName& name, const InputOptions& options, nlohmann::ordered_json& into);

@@ -54,7 +54,8 @@ Hdf5Value hdf5_texts(std::vector<std::string> texts) {
   const Hdf5Id type(H5Tcopy(H5T_C_S1), cannot_describe);
   hdf5_check(H5Tset_size(type, H5T_VARIABLE), cannot_describe);
   hdf5_check(H5Tset_cset(type, H5T_CSET_UTF8), cannot_describe);
-  return {.type = encoded(type), .shape = {std::ssize(texts)}, .texts = std::move(texts)};
+  const Index count = std::ssize(texts);
+  return {.type = encoded(type), .shape = {count}, .texts = std::move(texts)};
 }
 
 Hdf5Value hdf5_text(std::string text) {
@@ -65,8 +66,9 @@ Hdf5Value hdf5_text(std::string text) {
 
 Hdf5Value hdf5_numbers(std::vector<double> numbers) {
   const auto bytes = std::as_bytes(std::span(numbers));
+  const Index count = std::ssize(numbers);
   return {.type = encoded(H5T_NATIVE_DOUBLE),
-          .shape = {std::ssize(numbers)},
+          .shape = {count},
           .bytes = {bytes.begin(), bytes.end()},
           .numbers = std::move(numbers)};
 }

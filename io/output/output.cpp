@@ -68,9 +68,9 @@ class Writer final : public Output {
     require_open();
     return hidden_->partial_path();
   }
-  void write_through(WriteAt write, std::function<void()> flush) override {
+  void write_through(const WriteAt& write, const std::function<void()>& flush) override {
     require_open();
-    store_->write_through(std::move(write), std::move(flush));
+    store_->write_through(write, flush);
   }
 
   std::string share() override {

@@ -25,9 +25,9 @@ class PlainStore final : public Store {
     if (!progress.empty() && file_.size() != placement_.file_size) progress = {};
   }
   void start() override { file_.allocate(placement_.file_size); }
-  void write_through(WriteAt write, std::function<void()> flush) override {
-    write_at_ = std::move(write);
-    flush_ = std::move(flush);
+  void write_through(const WriteAt& write, const std::function<void()>& flush) override {
+    write_at_ = write;
+    flush_ = flush;
   }
 
   Progress write(const PixelView& pixels) override {

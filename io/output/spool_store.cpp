@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <ranges>
 #include <stdexcept>
 
 #include "io/output/store.hpp"
@@ -92,7 +91,8 @@ class SpoolStore final : public Store {
   void check(Progress& progress) override {
     Index budget = checked_on_resuming;
     std::vector<std::byte> bytes;
-    for (SpooledBlock& block : progress.blocks | std::views::reverse) {
+    for (auto at = progress.blocks.rbegin(); at != progress.blocks.rend(); ++at) {
+      SpooledBlock& block = *at;
       budget -= block.size;
       if (budget >= 0) {
         bytes.resize(block.size);

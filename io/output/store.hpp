@@ -28,7 +28,7 @@ class Store {
   // Prepares hidden files that hold no earlier work.
   virtual void start() {}
   virtual void share() {}
-  virtual void write_through(WriteAt /*write*/, std::function<void()> /*flush*/) {}
+  virtual void write_through(const WriteAt& /*write*/, const std::function<void()>& /*flush*/) {}
 
   // From several threads at once. Gives what a journal has to note of it.
   virtual Progress write(const PixelView& pixels) = 0;

@@ -34,7 +34,8 @@ TiffField tiff_shorts(const std::vector<std::uint16_t>& values) {
 TiffField tiff_doubles(const std::vector<double>& values) { return field_of(TIFF_DOUBLE, values); }
 
 TiffField tiff_longs(std::span<const Index> values, bool eight_bytes) {
-  TiffField field{eight_bytes ? TIFF_LONG8 : TIFF_LONG, std::ssize(values)};
+  const std::uint16_t type = eight_bytes ? TIFF_LONG8 : TIFF_LONG;
+  TiffField field{type, std::ssize(values)};
   for (const Index value : values) append_number(field.bytes, value, eight_bytes ? 8 : 4);
   return field;
 }

@@ -17,7 +17,7 @@ struct Bell {
   double truncate = usual_truncate;
 
   std::vector<double> weights(const Parameters& parameters, Index order = 0) const {
-    const auto radius = static_cast<Index>(truncate * sigma + 0.5);
+    const auto radius = static_cast<Index>(std::floor(truncate * sigma + 0.5));
     if (2 * radius + 1 > largest_kernel_side) {
       throw parameters.error(key, "{} needs a kernel of {} pixels, and the limit is {}", sigma,
                              2 * radius + 1, largest_kernel_side);

@@ -40,7 +40,7 @@ CallbackSink& sink_of(const Task& task) { return dynamic_cast<CallbackSink&>(*ta
 
 // Makes each task leave its result in the list.
 std::shared_ptr<std::vector<std::optional<TaskResult>>> collect_results(std::vector<Task>& tasks) {
-  const auto results = std::make_shared<std::vector<std::optional<TaskResult>>>(tasks.size());
+  auto results = std::make_shared<std::vector<std::optional<TaskResult>>>(tasks.size());
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     tasks[i].done = [results, i](const TaskResult& result) {
       EXPECT_FALSE(results->at(i)) << "a task ended twice";

@@ -165,7 +165,7 @@ TEST(Int32, AnOverflowNamesItsPixel) {
 TEST(KnownAnswers, CatchAProgramThatComputesWrongly) {
   for (const char* step : {"gaussian:sigma=2", "laplace", "box:size=300"}) {
     const auto spoil = [](std::string& text) {
-      text = "#undef fma\n#define fma(a, b, c) ((a) * (b) - (c))\n" + text;
+      text.insert(0, "#undef fma\n#define fma(a, b, c) ((a) * (b) - (c))\n");
     };
     const Trial trial{.steps = {parse_step(step)}, .devices = open_devices({.edit_source = spoil})};
     EXPECT_THAT(message_of<DeviceError>([&] {

@@ -54,9 +54,7 @@ TEST(Parameters, AFlatMustFitAndGivesNoIntegers) {
 TEST(KernelText, ReadsWhatPeopleSave) {
   const Matrix clean{{3, 2}, {1, -0.5, 2e-3, 4, 5, 6}};
   for (const char* text :
-       {"1 -0.5 0.002\n4 5 6",
-        "\xEF\xBB\xBF"
-        "1\t-0.5\t2e-3\r\n\r\n4\t5\t6\r\n",
+       {"1 -0.5 0.002\n4 5 6", "\uFEFF1\t-0.5\t2e-3\r\n\r\n4\t5\t6\r\n",
         "# a comment\n1, -.5, 2E-3 # more\n4, 5, 6,\n", "1;-0,5;0,002\r4;5;6",
         "[[1, -0.5, 0.002],\n [4, 5, +6]]", "\"1\",\"-0,5\",\"0,002\"\n4,5,6\n"}) {
     EXPECT_EQ(parse_kernel_text(text), clean) << text;

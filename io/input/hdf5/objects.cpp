@@ -176,6 +176,7 @@ std::string find_image(hid_t file, const std::string& path, const std::string& n
 
   constexpr std::size_t most_listed = 8;
   std::vector<std::string> listed;
+  listed.reserve(images.size());
   for (const DatasetEntry& image : images)
     listed.push_back(fmt::format("{} ({})", image.path, size_text(image.shape)));
   for (const std::string& link : contents.broken_links) listed.push_back(link + " (a broken link)");

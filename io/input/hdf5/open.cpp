@@ -17,7 +17,7 @@ std::string start_of(const ImageName& name) {
   return path.has_filename() ? path : path.parent_path();
 }
 
-StoredImage open_image(const ImageName& name, std::shared_ptr<const SourceFile> source,
+StoredImage open_image(const ImageName& name, const std::shared_ptr<const SourceFile>& source,
                        const InputOptions& options) {
   const Hdf5Lock lock;
   const Hdf5Id file = open_hdf5_for_reading(name.file);

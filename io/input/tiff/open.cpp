@@ -73,7 +73,7 @@ void add_metadata(const SourceFile& file, const TiffHandle& first, const TiffSer
   }
 }
 
-StoredImage open_image(const ImageName& name, std::shared_ptr<const SourceFile> file,
+StoredImage open_image(const ImageName& name, const std::shared_ptr<const SourceFile>& file,
                        const InputOptions& options) {
   StoredImage image{
       .name = name, .metadata = {.format = Format::tiff}, .files = {file->identity()}};
