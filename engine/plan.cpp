@@ -9,10 +9,12 @@
 namespace halotile {
 namespace {
 
-// A tile of this many pixels stays in a CPU's last cache from read to write. A GPU needs twice as
-// many before its transfers take longer than the calls that start them.
-constexpr Index cpu_target_pixels = Index{1} << 20;
+// A tile of this many pixels stays in a CPU's last cache from read to write. A GPU needs more
+// before its transfers take longer than the calls that start them.
+constexpr Index cpu_target_pixels = Index{1} << 19;
 constexpr Index gpu_target_pixels = Index{1} << 21;
+// A file takes the rows of a panel three times slower than a band, so bands may grow to this.
+constexpr Index largest_band_pixels = Index{1} << 23;
 // Under a tight budget, tiles shrink to this before slots are given up.
 constexpr Index modest_pixels = Index{1} << 16;
 // Tiles smaller than this would turn a run of seconds into one of hours, so it is refused instead.
@@ -60,10 +62,11 @@ class Planner {
     }
     // Rows of the halo are read once more for each band.
     const Index halo_rows = input_extents(unit_).front().height - unit_.height;
-    const Index least_rows = std::max<Index>(filter_.block.height > 1 ? 1 : 4 * halo_rows, 16);
+    const Index worthwhile_rows = std::max(4 * halo_rows, std::min<Index>(6 * halo_rows, 128));
+    const Index least_rows = std::max<Index>(filter_.block.height > 1 ? 1 : worthwhile_rows, 16);
     Shape tile = rounded({all_.width, std::max(area / all_.width, least_rows), frames});
     tile.height = even_out(tile.height, all_.height, unit_.height);
-    const Index widest = std::max(4 * area / tile.height, tile.height);
+    const Index widest = std::max(largest_band_pixels / frames / tile.height, tile.height);
     tile.width = even_out(std::min(widest, all_.width), all_.width, unit_.width);
     return tile;
   }

@@ -243,7 +243,9 @@ class Track:
             return lambda: peer(pixels, work)
 
         calls = {name: call_of(peer) for name, peer in peers.items()}
-        calls["halotile"] = lambda: halotile.apply(pixels, work.step_texts(), **options)
+        # Like the peer, it gets weights that have been read already.
+        steps = [{"name": "kernel", "weights": opencv_peer.load(step["file"])} if "file" in step else step for step in work.steps]
+        calls["halotile"] = lambda: halotile.apply(pixels, steps, **options)
         calls["copy"] = lambda: halotile.apply(pixels, ["copy"], **options)
         seconds = self.medians(dict(calls))
         row = best_of(case, seconds)

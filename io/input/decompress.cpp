@@ -1,6 +1,7 @@
 #include "io/input/decompress.hpp"
 
 #include <isa-l/igzip_lib.h>
+#include <libdeflate.h>
 #include <lzma.h>
 #include <zstd.h>
 
@@ -97,6 +98,17 @@ class Deflate final : public LibraryDecompressor {
 
  private:
   Advance advance(std::span<const std::byte> in, std::span<std::byte> out) override {
+    // libdeflate is a quarter faster, but takes only a whole stream at once.
+    if (std::exchange(is_fresh_, false)) {
+      thread_local const std::unique_ptr<libdeflate_decompressor,
+                                         decltype(&libdeflate_free_decompressor)>
+          whole(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+      Advance all{.ended = true};
+      if (whole &&
+          libdeflate_zlib_decompress_ex(whole.get(), in.data(), in.size(), out.data(), out.size(),
+                                        &all.used, &all.given) == LIBDEFLATE_SUCCESS)
+        return all;
+    }
     state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(in.data()));
     state_.avail_in = in.size();
     state_.next_out = reinterpret_cast<std::uint8_t*>(out.data());
@@ -109,6 +121,7 @@ class Deflate final : public LibraryDecompressor {
             state_.block_state == ISAL_BLOCK_FINISH};
   }
 
+  bool is_fresh_ = true;
   inflate_state state_;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 // A strip beyond this size is decoded as a stream, in bands of half of it.
 constexpr Index largest_whole_strip = Index{2} << 20;
-constexpr Index feed_bytes = Index{256} << 10;
+constexpr Index stream_feed_bytes = Index{256} << 10;
 // Streams that a region leaves unfinished are dropped beyond this number.
 constexpr std::size_t most_streams = 64;
 
@@ -50,16 +50,17 @@ std::string codec_name(std::uint16_t tag) {
   return known != nullptr ? known->name : fmt::format("codec {}", tag);
 }
 
-ByteFeed feed_from(const TiffPage& page, Interval bytes) {
-  const Index size = std::min(bytes.size(), feed_bytes);
-  return [&page, bytes, buffer = std::make_shared_for_overwrite<std::byte[]>(size)]() mutable {
-    const std::span piece(buffer.get(), std::min(bytes.size(), feed_bytes));
-    page.file->read(piece, bytes.begin);
-    bytes.begin += std::ssize(piece);
-    if (page.coding.reversed_bits)
-      TIFFReverseBits(reinterpret_cast<std::uint8_t*>(piece.data()), std::ssize(piece));
-    return std::span<const std::byte>(piece);
-  };
+ByteFeed feed_from(const TiffPage& page, Interval bytes, Index piece_bytes) {
+  const Index size = std::min(bytes.size(), piece_bytes);
+  return
+      [&page, bytes, size, buffer = std::make_shared_for_overwrite<std::byte[]>(size)]() mutable {
+        const std::span piece(buffer.get(), std::min(bytes.size(), size));
+        page.file->read(piece, bytes.begin);
+        bytes.begin += std::ssize(piece);
+        if (page.coding.reversed_bits)
+          TIFFReverseBits(reinterpret_cast<std::uint8_t*>(piece.data()), std::ssize(piece));
+        return std::span<const std::byte>(piece);
+      };
 }
 
 // The rows of a chunk. Bands must not cross from one strip to the next.
@@ -117,7 +118,8 @@ class TiffDecoder final : public ChunkDecoder {
         const Index end = codec_.tag == COMPRESSION_NONE
                               ? std::min(block.end, block.begin + skipped + std::ssize(stored))
                               : block.end;
-        const auto decompressor = codec_.make(feed_from(page, {block.begin + skipped, end}));
+        const auto decompressor =
+            codec_.make(feed_from(page, {block.begin + skipped, end}, std::ssize(bytes) + 1024));
         decompressor->read(stored);
         decompressor->finish(slack(page));
       }
@@ -179,7 +181,7 @@ class TiffDecoder final : public ChunkDecoder {
     // It is put back only if it can go on: not after an error, nor at its end.
     std::unique_ptr<Decompressor> decompressor = std::move(stream->decompressor);
     if (!decompressor || stream->next_chunk > number) {
-      decompressor = codec_.make(feed_from(page, page.blocks[band.block]));
+      decompressor = codec_.make(feed_from(page, page.blocks[band.block], stream_feed_bytes));
       stream->next_chunk = band.first_chunk;
     }
     for (; stream->next_chunk < number; ++stream->next_chunk)
