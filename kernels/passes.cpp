@@ -24,7 +24,7 @@ Plane on_rows_of(const Plane& output, const Plane& side) {
   return row;
 }
 
-// The image's edges as seen from a piece of its border, which reaches no edge that is far away.
+// The image's edges as seen from a plane, which reaches no edge that is far away.
 std::array<Index, 4> edges_from(const Box& piece, Extent image) {
   constexpr Index far = Index{1} << 28;
   const auto from = [&](Index edge, Interval axis) {
@@ -88,13 +88,12 @@ ValueRange correct_flatfield(Workspace& workspace, const Plane& input, const Pla
 }
 
 void fill_border(Workspace& workspace, const Plane& plane, Extent image, const Border& border) {
-  for (const Box& box : subtract(plane.box, on_frames(whole(image), plane.box.frames))) {
-    const Plane piece = plane.crop(box.rect());
-    workspace.launch(program_for(workspace, cl_source::border, plane, 1), "fill_border",
-                     vectors_of(workspace, piece, 1),
-                     {piece, box.rect().extent(), edges_from(box, image),
-                      static_cast<int>(border.mode), static_cast<float>(border.value)});
-  }
+  const Extent size = plane.box.rect().extent();
+  const Index rows = is_gpu(workspace) ? 1 : 256;
+  workspace.launch(program_for(workspace, cl_source::border, plane, 1), "fill_border",
+                   blocks_of(plane, {size.width, rows}, {is_gpu(workspace) ? 256 : 1, 1}),
+                   {plane, size, edges_from(plane.box, image), static_cast<int>(border.mode),
+                    static_cast<float>(border.value), rows});
 }
 
 }  // namespace halotile

@@ -1,4 +1,4 @@
-// Fills a piece of a plane that lies outside the image from the part inside.
+// Fills the part of a plane that lies outside the image from the part inside.
 
 // `mode` is a BorderMode other than wrap, which is gathered when the tile is read.
 INLINE int source_of(int index, int begin, int end, int mode) {
@@ -9,15 +9,20 @@ INLINE int source_of(int index, int begin, int end, int mode) {
   return begin + min(phase, period - phase - (mode == 0));
 }
 
-// `at` is the piece's. `image` holds the image's left, right, top and bottom from there.
-kernel void fill_border(global float* plane, int4 at, int2 size, int4 image, int mode,
-                        float value) {
+// `image` holds the image's left, right, top and bottom, from the plane's first pixel. A group
+// takes `rows` rows.
+kernel void fill_border(global float* plane, int4 at, int2 size, int4 image, int mode, float value,
+                        int rows) {
   ENTER_FRAME(at);
-  FOR_EACH_VECTOR(size, 1) {
+  const int top = get_group_id(1) * rows;
+  for (int y = top; y < min(top + rows, size.y); ++y) {
     const int row = source_of(y, image.z, image.w, mode);
-    for (int column = x; column < min(x + LANES * LANE_STEP, size.x); column += LANE_STEP) {
-      plane[offset_of(at, column, y)] =
-          mode == 4 ? value : plane[offset_of(at, source_of(column, image.x, image.y, mode), row)];
+    // A row of the image is filled only at its ends.
+    const int2 kept = row == y ? clamp(image.xy, 0, size.x) : (int2)(0, 0);
+    for (int i = get_local_id(0); i < size.x - (kept.y - kept.x); i += get_local_size(0)) {
+      const int x = i < kept.x ? i : i + kept.y - kept.x;
+      plane[offset_of(at, x, y)] =
+          mode == 4 ? value : plane[offset_of(at, source_of(x, image.x, image.y, mode), row)];
     }
   }
 }
