@@ -9,7 +9,7 @@ namespace halotile {
 namespace {
 
 // One file takes only so many bytes a second, so large files are worked on side by side.
-constexpr int files_at_once = 8;
+constexpr int files_at_once = 16;
 
 // About what a CPU device takes to load its programs and pass their known answers.
 constexpr double host_start_seconds = 0.25;
