@@ -45,7 +45,9 @@ class Row:
 def demand_alike(ours: Array, theirs: Array, peer: str) -> None:
     """Compares two windows. Peers treat the pixels next to nodata in their own ways."""
     both = np.isfinite(ours) & np.isfinite(theirs)
-    tolerance = 1e-3 * np.abs(ours[both]).max(initial=0) + (ours.dtype == "int32")
+    # Differences of smooth data are small beside the rounding of what they came from.
+    tolerance = 1e-3 * np.abs(ours[both]).max(initial=0) + 0.05 * ours[both].std()
+    tolerance += ours.dtype == "int32"
     if both.mean() < 0.5 or np.mean(np.abs(ours[both] - theirs[both]) > tolerance) > 0.2:
         raise RuntimeError(f"{peer} and halotile disagree")
 

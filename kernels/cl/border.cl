@@ -18,7 +18,8 @@ kernel void fill_border(global float* plane, int4 at, int2 size, int4 image, int
   for (int y = top; y < min(top + rows, size.y); ++y) {
     const int row = source_of(y, image.z, image.w, mode);
     // A row of the image is filled only at its ends.
-    const int2 kept = row == y ? clamp(image.xy, 0, size.x) : (int2)(0, 0);
+    const int2 kept =
+        row == y ? (int2)(clamp(image.x, 0, size.x), clamp(image.y, 0, size.x)) : (int2)(0, 0);
     for (int i = get_local_id(0); i < size.x - (kept.y - kept.x); i += get_local_size(0)) {
       const int x = i < kept.x ? i : i + kept.y - kept.x;
       plane[offset_of(at, x, y)] =
