@@ -72,7 +72,7 @@ def convolve(x: Any, weights: Any) -> Any:
     x = to_float(x)
     out = cupy.empty_like(x)
     height, width = weights.shape
-    arguments = [pointer(weights), Pair(width, height), Pair((width - 1) // 2, (height - 1) // 2)]
+    arguments = [pointer(weights), Pair(width, height), Pair(width // 2, height // 2)]
     call("if", "Filter_32f", *interior(x, out, max(height, width) // 2), *arguments)
     return out
 

@@ -43,7 +43,7 @@ bool is_image(hid_t dataset, const std::vector<Index>& shape) {
 
 class Walk {
  public:
-  Walk(hid_t file, const std::string& name) : file_(file), name_(name) {}
+  explicit Walk(const std::string& name) : name_(name) {}
 
   void visit(hid_t parent, const std::string& link, const std::string& path, int depth) {
     if (depth > deepest_group || ++links_ > most_links) {
@@ -94,7 +94,6 @@ class Walk {
     for (std::string name; names >> name;) coordinates_.insert(joined(parent_of(path), name));
   }
 
-  hid_t file_;
   const std::string& name_;
   Index links_ = 0;
   fs::path last_file_;
@@ -152,7 +151,7 @@ Hdf5Id open_object(hid_t file, const std::string& path, const std::string& name,
 }
 
 Contents list_contents(hid_t file, const std::string& group, const std::string& name) {
-  Walk walk(file, name);
+  Walk walk(name);
   walk.visit(file, group, group, 0);
   return std::move(walk).finish();
 }
