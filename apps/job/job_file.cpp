@@ -1,3 +1,7 @@
+// toml++ 3.3 asserts, or with NDEBUG assumes, that a key starts well before it has checked that.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
+
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
