@@ -1,15 +1,11 @@
-// toml++ 3.3 asserts, or with NDEBUG assumes, that a key starts well before it has checked that.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_assert(true)
-
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
 
 #include "apps/job/job.hpp"
+#include "apps/job/toml.hpp"
 #include "apps/job/values.hpp"
 #include "engine/error.hpp"
 #include "kernels/chain.hpp"

@@ -72,6 +72,7 @@ def test_run_options_on_the_command_line_win(halotile, scan, reported):
         (HEAD + "threads = 1.5\n" + COPY, ["line 3", "threads"]),
         (HEAD + "format = 2\n" + COPY, ["line 3", "format = 1"]),
         (HEAD + "[[=filter]]\n", ["line 3"]),
+        (HEAD + "é = 1\n", ["line 3"]),
         (HEAD + "border = wrap\n" + COPY, ["line 3"]),
         (HEAD + COPY + 'border = "wrap"\n', ["line 5", "above the first [[filter]]"]),
         (HEAD + '[[filter]]\nname = "gausian"\n', ["line 4", "'gaussian'"]),
