@@ -10,11 +10,20 @@ using Fields = std::vector<std::string_view>;
 
 constexpr std::string_view digits = "0123456789";
 
+// A spreadsheet's error, such as #N/A, is a cell and no comment.
+std::size_t start_of_comment(std::string_view line) {
+  const std::size_t at = line.find('#');
+  for (const char* error : {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+    if (at != line.npos && line.substr(at).starts_with(error)) return line.npos;
+  }
+  return at;
+}
+
 // A line without its comment, and with one spelling of blanks and of the minus sign.
 std::string cleaned(std::string_view line) {
   constexpr std::array<std::pair<std::string_view, char>, 6> spellings{
       {{"\uFEFF", ' '}, {"\u00A0", ' '}, {"\u2212", '-'}, {"\t", ' '}, {"[", ' '}, {"]", ' '}}};
-  line = line.substr(0, std::min({line.find('#'), line.find("//"), line.find('\x1A')}));
+  line = line.substr(0, std::min({start_of_comment(line), line.find("//"), line.find('\x1A')}));
   std::string text;
   while (!line.empty()) {
     const auto* known =

@@ -246,7 +246,12 @@ class Track:
 
         calls = {name: call_of(peer) for name, peer in peers.items()}
         # Like the peer, it gets weights that have been read already.
-        steps = [{"name": "kernel", "weights": opencv_peer.load(step["file"])} if "file" in step else step for step in work.steps]
+        steps = [
+            {"name": "kernel", "weights": opencv_peer.load(step["file"])}
+            if "file" in step
+            else step
+            for step in work.steps
+        ]
         calls["halotile"] = lambda: halotile.apply(pixels, steps, **options)
         calls["copy"] = lambda: halotile.apply(pixels, ["copy"], **options)
         seconds = self.medians(dict(calls))

@@ -62,8 +62,8 @@ TEST(KernelText, ReadsWhatPeopleSave) {
 }
 
 TEST(KernelText, NamesTheLineOfAFault) {
-  for (const char* text :
-       {"1 2\n3", "# x\n0,25,0,5,0,25", "1 2\n3 x", "1,2,3\n1,,3", "1 2\n3 nan", "\n0,5, 0,5"}) {
+  for (const char* text : {"1 2\n3", "# x\n0,25,0,5,0,25", "1 2\n3 x", "1,2\n#DIV/0!,4",
+                           "1,2,3\n1,,3", "1 2\n3 nan", "\n0,5, 0,5"}) {
     EXPECT_THAT(message_of<UsageError>([&] { parse_kernel_text(text); }), StartsWith("line 2"))
         << text;
   }
