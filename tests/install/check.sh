@@ -39,7 +39,8 @@ main_job deb/usr/bin/halotile
 grep -q 'HALOTILE FILTER' deb/usr/share/man/man1/halotile.1
 # shellcheck disable=SC2016
 PATH=$scratch/deb/usr/bin:$PATH bash -c '. deb/usr/share/bash-completion/completions/halotile
-  COMP_WORDS=(halotile filter --bor) COMP_CWORD=2 _halotile halotile --bor filter
+  COMP_WORDS=(halotile filter --bor) COMP_CWORD=2
+  _halotile halotile --bor filter
   [[ ${COMPREPLY[*]} == --border ]]'
 
 echo "find_package, with the examples of docs/cpp.md"
