@@ -16,6 +16,9 @@ constexpr std::size_t syncs_at_once = 16;
 // After a full disk, less work than this is not worth the space that it holds.
 constexpr double seconds_worth_keeping = 5;
 
+// A run that has just been killed holds its locks until the kernel has cleared it away.
+constexpr std::chrono::milliseconds patience_with_locks{1500};
+
 // A file between its opening and its commit.
 struct OpenFile {
   Index number = 0;
@@ -69,9 +72,9 @@ class BatchRun {
       all_taken_ = true;
     }
     if (busy_.empty()) return std::nullopt;
-    const Turn second{busy_.front(), true};
+    const Turn again{busy_.front(), Clock::now() > first_refusal_.value() + patience_with_locks};
     busy_.pop_front();
-    return second;
+    return again;
   }
 
   // Passes over the files that are up to date or cannot be opened. Null at the end.
@@ -85,7 +88,9 @@ class BatchRun {
           tally_.fail_file(turn->number, std::current_exception());
         } else {
           // By the end of the batch, the other run has most likely finished it.
+          std::this_thread::sleep_for(std::chrono::milliseconds(1));
           const std::scoped_lock lock(queue_mutex_);
+          if (!first_refusal_) first_refusal_ = Clock::now();
           busy_.push_back(turn->number);
         }
       } catch (const std::exception&) {
@@ -201,6 +206,7 @@ class BatchRun {
   Index next_number_ = 0;
   bool all_taken_ = false;
   std::deque<Index> busy_;  // outputs that another run was writing
+  std::optional<Clock::time_point> first_refusal_;
 
   std::once_flag devices_started_;
   std::shared_future<Devices> devices_;
