@@ -204,7 +204,8 @@ class Track:
             "copy": self.halotile(source, target("copy"), replace(work, steps=copy)),
             "OpenCV": self.peer("opencv_peer", work, [(source, target("OpenCV"))]),
         }
-        if scan.frames == 1 and (vips := self.vips(source, target("Vips"), work)):
+        suits_vips = scan.frames == 1 and scan.dtype != "float64"
+        if suits_vips and (vips := self.vips(source, target("Vips"), work)):
             commands["Vips"] = vips
         if durable:
             commands["durable"] = self.halotile(source, target("durable"), work)
