@@ -225,3 +225,18 @@ def test_synth_keeps_the_rules_of_outputs(halotile, scan):
     pixels = scan("mine.tif")
     assert "--overwrite" in halotile.fails("synth", "mine.tif", "--size", "9x8", "--update")
     np.testing.assert_array_equal(tifffile.imread("mine.tif"), pixels)
+
+
+def test_two_devices_of_one_name_share_the_work(halotile, scan, reported):
+    twins = {"POCL_DEVICES": "pthread pthread"}
+    listed = json.loads(halotile("devices", "--json", env=twins).stdout)
+    first, second = [device for device in listed if device["platform"].startswith("Portable")]
+    assert first["name"] == second["name"]
+
+    scan("a.tif", (1000, 1000))
+    both = [f"--devices={first['index']},{second['index']}", "--tile=100x50"]
+    report = reported("filter", "a.tif", "-o", "out.tif", "-f", "laplace", *both, env=twins)
+    assert [device["tiles"] > 0 for device in report["devices"]] == [True, True]
+    np.testing.assert_array_equal(
+        tifffile.imread("out.tif"), halotile.result("a.tif", steps=["laplace"])
+    )
