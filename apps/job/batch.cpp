@@ -1,5 +1,6 @@
 #include "apps/job/batch.hpp"
 
+#include "apps/job/side_output.hpp"
 #include "engine/error.hpp"
 
 namespace halotile {
@@ -29,22 +30,16 @@ Batch::Batch(const Job& job) : recipe_(job.steps, job.options), files_(job, reci
   check_side_output(options().trace);
 }
 
-// A report or a trace replaces an earlier one without asking, so a slip must not cost an image.
 void Batch::check_side_output(const fs::path& path) const {
   if (path.empty()) return;
   refuse_if_among(named_files_, path);
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) throw UsageError("{} is a folder", path.string());
-  bool is_image = fs::is_regular_file(path, ignored) && detect_format(path);
-  for (Index i = 0; i < files_.size() && !is_image; ++i) {
+  bool is_output = false;
+  for (Index i = 0; i < files_.size() && !is_output; ++i) {
     const fs::path output = files_.output(i).path;
-    is_image =
+    is_output =
         output.filename() == path.filename() && real_folder_of(output) == real_folder_of(path);
   }
-  if (is_image) {
-    throw UsageError("{} is an image; --report and --trace need a file of their own",
-                     path.string());
-  }
+  refuse_image_as_side_output(path, is_output);
 }
 
 Decision Batch::decide(Index number, const ExistingOutput& existing) const {

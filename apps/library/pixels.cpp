@@ -2,6 +2,7 @@
 
 #include "apps/job/device_kinds.hpp"
 #include "apps/job/run_job.hpp"
+#include "apps/job/side_output.hpp"
 #include "apps/library/session.hpp"
 #include "engine/in_memory.hpp"
 #include "io/input/stored_image.hpp"
@@ -105,6 +106,8 @@ Summary filter_into(std::shared_ptr<Sink> sink, const Input& input, const Recipe
                     const OnProgress& progress) {
   const Options& options = recipe.options();
   refuse_file_options(options);
+  refuse_image_as_side_output(options.report);
+  refuse_image_as_side_output(options.trace);
   const SourceLayout& layout = input.source->layout();
   const Rect region = region_within(layout.shape.extent(), options);
   const BoundChain bound = recipe.chain().bind(layout);

@@ -199,3 +199,12 @@ with h5py.File("a.h5") as file:
 
 def test_devices(halotile):
     assert ht.devices()[0]["name"] in halotile("devices").stdout
+
+
+@pytest.mark.parametrize("option", ["report", "trace"])
+def test_side_output_of_an_array_never_replaces_an_image(option):
+    scan = np.arange(1200, dtype="uint16").reshape(30, 40)
+    tifffile.imwrite("scan.tif", scan)
+    with pytest.raises(ValueError, match="is an image"):
+        ht.apply(scan, "copy", **{option: "scan.tif"})
+    assert_array_equal(tifffile.imread("scan.tif"), scan)
