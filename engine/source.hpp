@@ -22,6 +22,9 @@ struct SourceLayout {
   // needs no cache.
   Shape chunk{1, 1, 1};
   Index chunk_bytes = 0;
+
+  // `nodata` as pixel loops compare it: without one it is NaN, which equals nothing.
+  float nodata_mark() const { return nodata ? static_cast<float>(*nodata) : nodata_float32; }
 };
 
 // Where pixels come from.

@@ -69,6 +69,9 @@ struct InputFile {
   bool operator==(const InputFile&) const = default;
 };
 
+// The size and time of a file as it is now. Throws an Error if it is no regular file.
+InputFile identify_file(const std::filesystem::path& path);
+
 // An image or stack, open for reading. The source has only the selected frames and channel.
 struct Input {
   ImageName name;  // with the dataset that was found

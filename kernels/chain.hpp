@@ -39,6 +39,8 @@ struct BoundChain {
   bool may_give_nodata = false;
   // Tiles waste no work if they are whole multiples of this. 1x1 unless an FFT is used.
   Extent block{1, 1};
+
+  bool uses_fft() const { return block.area() > 1; }
 };
 
 // Checked steps with their weights. It needs no device, and several threads may use it at once.

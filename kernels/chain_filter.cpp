@@ -8,10 +8,6 @@
 namespace halotile {
 namespace {
 
-float mark_of(const SourceLayout& layout) {
-  return layout.nodata ? static_cast<float>(*layout.nodata) : nodata_float32;
-}
-
 ValueRange with_constant(ValueRange range, const Border& border) {
   if (border.mode != BorderMode::constant) return range;
   return {std::min(range.low, border.value), std::max(range.high, border.value), range.nodata};
@@ -26,7 +22,7 @@ ValueRange checked_apply(Workspace& workspace, const Link& link, const Operands&
 Estimate read_exactly(Source& source, const Border& border, const Box& box) {
   const PixelBuffer pixels(source.layout().type, box);
   read_with_border(source, border, pixels.view());
-  return exactly(pixels.view(), mark_of(source.layout()));
+  return exactly(pixels.view(), source.layout().nodata_mark());
 }
 
 }  // namespace
@@ -121,10 +117,10 @@ ValueRange ChainFilter::apply(Workspace& workspace, std::span<const Plane> input
   const std::vector<Leg> all = legs(output.box.rect(), true);
   std::vector<Plane> sides(inputs.begin() + 1, inputs.end());
   for (std::size_t i = 0; i < sides.size(); ++i) {
-    sides[i].nodata_mark = mark_of(traits_.side_inputs[i]->layout());
+    sides[i].nodata_mark = traits_.side_inputs[i]->layout().nodata_mark();
   }
   Scratch current{inputs.front()};
-  current.plane.nodata_mark = mark_of(input_);
+  current.plane.nodata_mark = input_.nodata_mark();
 
   // A CPU reads images slowly, so only once. A constant that uint16 lacks goes in after conversion.
   const Rect& reads = all.front().reads;

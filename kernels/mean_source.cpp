@@ -73,7 +73,7 @@ class MeanSource final : public Source {
     const SourceLayout& inner = source_->layout();
     const Box& box = mean.box;
     const Index width = box.x.size();
-    const float mark = inner.nodata ? static_cast<float>(*inner.nodata) : nodata_float32;
+    const float mark = inner.nodata_mark();
     std::vector<double> sums(box.volume());
     std::vector<double> counts(box.volume());
     const Interval rows = of_rows_ ? Interval{0, inner.shape.height} : box.y;

@@ -1,9 +1,10 @@
 #include "kernels/parameters.hpp"
-#include "engine/text.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
+
+#include "engine/text.hpp"
 
 namespace halotile {
 

@@ -1,15 +1,10 @@
 #include "kernels/step_spec.hpp"
 
 #include "engine/error.hpp"
+#include "engine/text.hpp"
 
 namespace halotile {
 namespace {
-
-std::string trimmed(std::string_view text) {
-  const std::size_t begin = text.find_first_not_of(" \t");
-  if (begin == std::string_view::npos) return {};
-  return std::string(text.substr(begin, text.find_last_not_of(" \t") - begin + 1));
-}
 
 // The first comma that a `key=` follows. Other commas belong to a value, such as a file's name.
 std::size_t end_of_parameter(std::string_view text) {
@@ -25,15 +20,15 @@ std::size_t end_of_parameter(std::string_view text) {
 
 StepSpec parse_step(std::string_view text) {
   const std::size_t colon = std::min(text.find(':'), text.size());
-  StepSpec spec{.name = trimmed(text.substr(0, colon))};
+  StepSpec spec{.name = std::string(trim(text.substr(0, colon)))};
   for (std::size_t begin = colon + 1; begin < text.size();) {
     const std::string_view parameter = text.substr(begin, end_of_parameter(text.substr(begin)));
     const std::size_t equals = parameter.find('=');
     if (equals == std::string_view::npos) {
       throw UsageError("{}: '{}' is not key=value", spec.name, parameter);
     }
-    const std::string key = trimmed(parameter.substr(0, equals));
-    if (!spec.parameters.emplace(key, trimmed(parameter.substr(equals + 1))).second) {
+    const std::string key(trim(parameter.substr(0, equals)));
+    if (!spec.parameters.emplace(key, trim(parameter.substr(equals + 1))).second) {
       throw UsageError("{}: {}: it is given twice", spec.name, key);
     }
     begin += parameter.size() + 1;

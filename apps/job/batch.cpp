@@ -1,56 +1,38 @@
 #include "apps/job/batch.hpp"
 
-#include "apps/job/side_output.hpp"
 #include "engine/error.hpp"
 
 namespace halotile {
-namespace {
 
 namespace fs = std::filesystem;
 
-void add_file(std::set<FileId>& files, const fs::path& path) {
-  if (const std::optional<FileId> id = file_id(path)) files.insert(*id);
+Batch::Batch(const Job& job)
+    : recipe_(job.steps, job.options), files_(job, recipe_), named_files_(recipe_.files_read()) {
+  named_files_.add(job.file);
+  for (Index i = 0; i < files_.size(); ++i) named_files_.add(files_.input(i).file);
+  check_report(options().report);
+  check_report(options().trace);
 }
 
-void refuse_if_among(const std::set<FileId>& read, const fs::path& path) {
-  const std::optional<FileId> id = file_id(path);
-  if (id && read.contains(*id)) {
-    throw Error("{} is a file that this job reads, and is never replaced; choose another name",
-                path.string());
-  }
-}
-
-}  // namespace
-
-Batch::Batch(const Job& job) : recipe_(job.steps, job.options), files_(job, recipe_) {
-  add_file(named_files_, job.file);
-  for (const fs::path& path : recipe_.files_read()) add_file(named_files_, path);
-  for (Index i = 0; i < files_.size(); ++i) add_file(named_files_, files_.input(i).file);
-  check_side_output(options().report);
-  check_side_output(options().trace);
-}
-
-void Batch::check_side_output(const fs::path& path) const {
-  if (path.empty()) return;
-  refuse_if_among(named_files_, path);
-  bool is_output = false;
-  for (Index i = 0; i < files_.size() && !is_output; ++i) {
+void Batch::check_report(const fs::path& path) const {
+  named_files_.check_report(path);
+  for (Index i = 0; i < files_.size() && !path.empty(); ++i) {
     const fs::path output = files_.output(i).path;
-    is_output =
-        output.filename() == path.filename() && real_folder_of(output) == real_folder_of(path);
+    if (output.filename() == path.filename() && real_folder_of(output) == real_folder_of(path)) {
+      throw UsageError("{} is an output; a report needs a file of its own", path.string());
+    }
   }
-  refuse_image_as_side_output(path, is_output);
 }
 
 Decision Batch::decide(Index number, const ExistingOutput& existing) const {
   if (existing.kind == ExistingOutput::Kind::absent) return {Action::create};
   const fs::path output = files_.output(number).path;
-  refuse_if_among(named_files_, output);
+  named_files_.check_output(output);
   Decision decision = halotile::decide(
       output, existing, options(), [&](const Record& stored) { return why_stale(number, stored); });
   if (decision.action == Action::replace) {
     find_linked_files();
-    refuse_if_among(linked_files_, output);
+    linked_files_.check_output(output);
   }
   return decision;
 }
@@ -70,10 +52,10 @@ std::optional<OutputLock> Batch::claim(Index number, const std::function<void()>
 
 // Exact int32 does without an FFT, but another file may hold floats.
 bool Batch::may_use_fft(const PreparedFile& file) const {
-  if (file.uses_fft() || files_.size() == 1) return file.uses_fft();
+  if (file.bound.uses_fft() || files_.size() == 1) return file.bound.uses_fft();
   Input input = file.input;
   const SourceLayout floats{.shape = input.source->layout().shape, .type = PixelType::float32};
-  return recipe_.chain().bind(floats, recipe_.opener_within(input)).block.area() > 1;
+  return recipe_.chain().bind(floats, recipe_.opener_within(input)).uses_fft();
 }
 
 void Batch::check_unchanged(const PreparedFile& file) const {
@@ -93,7 +75,7 @@ void Batch::find_linked_files() const {
         Input input = open_job_input(files_.input(i), options());
         recipe_.add_files_within(input);
         for (const InputFile& file : std::span(input.files).subspan(1)) {
-          add_file(linked_files_, file.path);
+          linked_files_.add(file.path);
         }
       } catch (const Error&) {
         // Nothing is read through this input. Its fault is reported when its turn comes.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <mutex>
-#include <set>
 #include <vector>
 
 #include "apps/job/file_list.hpp"
@@ -18,7 +17,6 @@ struct PreparedFile {
   OutputSpec output;
 
   Index pixels() const { return region.area() * input.source->layout().shape.frames; }
-  bool uses_fft() const { return bound.block.area() > 1; }
   Task task(std::shared_ptr<Sink> sink, std::vector<Box> parts) const {
     return {input.source, bound.filter, std::move(sink), region, std::move(parts)};
   }
@@ -42,6 +40,9 @@ class Batch {
   // soon as there seems to be work. Throws as `decide` and `OutputLock` do.
   std::optional<OutputLock> claim(Index number, const std::function<void()>& wanted = {}) const;
 
+  // Throws if a report, a trace or a plot of this name would replace an image or a file of the job.
+  void check_report(const std::filesystem::path& path) const;
+
   // Throws if the input cannot be read or does not suit the job.
   PreparedFile prepare(Index number) const;
 
@@ -55,12 +56,11 @@ class Batch {
   // Opens every input, once, to learn which files they link to.
   void find_linked_files() const;
   std::optional<std::string> why_stale(Index number, const Record& stored) const;
-  void check_side_output(const std::filesystem::path& path) const;
 
   Recipe recipe_;
   FileList files_;
-  std::set<FileId> named_files_;  // inputs, flats, kernels and the job file
-  mutable std::set<FileId> linked_files_;
+  ProtectedFiles named_files_;  // inputs, flats, kernels and the job file
+  mutable ProtectedFiles linked_files_;
   mutable std::once_flag links_found_;
 };
 

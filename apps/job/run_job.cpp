@@ -106,7 +106,7 @@ class BatchRun {
     if (!lock) return nullptr;
     auto file = std::make_shared<OpenFile>(OpenFile{number});
     PreparedFile& prepared = file->prepared = batch_.prepare(number);
-    if (prepared.uses_fft()) prepared.output.resume_key = kind_for_fft(all_devices()).model;
+    if (prepared.bound.uses_fft()) prepared.output.resume_key = kind_for_fft(all_devices()).model;
     file->output = open_output(std::move(*lock), prepared.output);
 
     Index remaining = 0;

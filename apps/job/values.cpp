@@ -13,11 +13,6 @@
 namespace halotile {
 namespace {
 
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -74,7 +69,7 @@ Index parse_bytes(std::string_view text) {
     if (digits.ends_with("kmgt"[unit])) power = 10 * (unit + 1);
   }
   if (power > 0) digits.pop_back();
-  const double bytes = std::ldexp(to_number<double>(digits).value_or(0), power);
+  const double bytes = std::ldexp(to_number<double>(trim(digits)).value_or(0), power);
   if (!(bytes >= 1 && bytes < 0x1p60)) {
     throw UsageError("expected a size such as 512M or 4G, not '{}'", text);
   }

@@ -1,8 +1,8 @@
 // The library's functions on arrays, and on the caller's own sources and sinks.
 
 #include "apps/job/device_kinds.hpp"
+#include "apps/job/files.hpp"
 #include "apps/job/run_job.hpp"
-#include "apps/job/side_output.hpp"
 #include "apps/library/session.hpp"
 #include "engine/in_memory.hpp"
 #include "io/input/stored_image.hpp"
@@ -106,14 +106,15 @@ Summary filter_into(std::shared_ptr<Sink> sink, const Input& input, const Recipe
                     const OnProgress& progress) {
   const Options& options = recipe.options();
   refuse_file_options(options);
-  refuse_image_as_side_output(options.report);
-  refuse_image_as_side_output(options.trace);
+  const ProtectedFiles read(recipe.files_read());
+  read.check_report(options.report);
+  read.check_report(options.trace);
   const SourceLayout& layout = input.source->layout();
   const Rect region = region_within(layout.shape.extent(), options);
   const BoundChain bound = recipe.chain().bind(layout);
   Summary summary;
   Devices devices = kept_devices(options.for_devices());
-  if (bound.block.area() > 1) {
+  if (bound.uses_fft()) {
     DeviceKind kind = kind_for_fft(devices);
     if (!kind.note.empty()) summary.notes.push_back(kind.note);
     devices = std::move(kind.devices);

@@ -121,7 +121,7 @@ TaskResult lead_image(const Crew& crew, Hand& hand, const Task& task, const RunO
 void follow_image(const Crew& crew, Hand& hand, const Json& order, Json& outcome) {
   if (crew.devices.empty()) return;
   PreparedFile file = crew.batch.prepare(order["file"]);
-  if (file.uses_fft()) file.output.resume_key = kind_for_fft(crew.devices).model;
+  if (file.bound.uses_fft()) file.output.resume_key = kind_for_fft(crew.devices).model;
   const auto writer =
       join_output(file.output, order["ticket"].get<std::string>(), crew.world.rank());
   write_through_mpi(*writer, file.output);

@@ -6,9 +6,9 @@
 
 namespace halotile {
 
-Overview::Overview(Extent image, Index factor, std::optional<std::uint16_t> mark)
+Overview::Overview(Extent image, Index factor, float mark)
     : factor_(factor),
-      mark_(mark ? static_cast<float>(*mark) : nodata_float32),
+      mark_(mark),
       size_{ceil_div(image.width, factor), ceil_div(image.height, factor)},
       values_(size_.area()) {}
 

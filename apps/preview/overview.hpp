@@ -10,7 +10,7 @@ namespace halotile {
 class Overview final : public Sink {
  public:
   // `mark` means nodata in uint16 pixels.
-  Overview(Extent image, Index factor, std::optional<std::uint16_t> mark = std::nullopt);
+  Overview(Extent image, Index factor, float mark = nodata_float32);
 
   Shape block() const override { return {factor_, factor_, 1}; }
   void write(const PixelView& pixels) override;

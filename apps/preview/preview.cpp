@@ -109,7 +109,7 @@ std::vector<std::string> write_preview(const PreviewJob& job, const KeepGoing& k
   const Index factor = ceil_div(longest, side);
   const Index zoom = std::max<Index>(job.longest_side / 2 / longest, 1);
 
-  Overview before(region.extent(), factor, source->layout().nodata);
+  Overview before(region.extent(), factor, source->layout().nodata_mark());
   if (!shrink(*source, region, before, options, keep_going)) return {};
   const Stretch stretch = Stretch::of(before.values());
   const Extent panel{before.size().width * zoom, before.size().height * zoom};

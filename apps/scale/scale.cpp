@@ -25,18 +25,6 @@ std::set<Index> device_counts(const std::vector<Index>& wanted, Index devices) {
   return counts;
 }
 
-// Results replace earlier ones without asking, so a slip must not cost an input.
-void check_result_file(const fs::path& path, const std::vector<fs::path>& read) {
-  std::error_code absent;
-  if (fs::is_directory(path, absent)) throw UsageError("{} is a folder", path.string());
-  if (!fs::is_regular_file(path, absent)) return;
-  const auto is_it = [&](const fs::path& other) { return fs::equivalent(path, other, absent); };
-  if (detect_format(path) || std::ranges::any_of(read, is_it)) {
-    throw UsageError("{} is an image or an input; --json, --csv and --plot need files of their own",
-                     path.string());
-  }
-}
-
 double unhindered_rate(const RunReport& run) {
   const PerStage<double>& busy = run.busy_seconds;
   return run.pixels / std::max({busy[Stage::upload], busy[Stage::compute], busy[Stage::download]});
@@ -77,8 +65,7 @@ ScaleResult measure_scaling(ScaleRequest request, Team& team,
   std::unique_ptr<Workload> workload;
   team.sum([&] {
     workload = make_workload(request, team, keep_going);
-    const std::vector<fs::path> read = workload->files_read();
-    for (const fs::path& path : request.result_files) check_result_file(path, read);
+    for (const fs::path& path : request.result_files) workload->check_report(path);
     return 0;
   });
   const DevicePool pool =

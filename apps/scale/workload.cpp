@@ -68,8 +68,10 @@ class ScanWorkload final : public SharedWorkload {
  public:
   using SharedWorkload::SharedWorkload;
 
-  std::vector<fs::path> files_read() const override { return recipe_.files_read(); }
-  bool uses_fft() const override { return bound_.block.area() > 1; }
+  void check_report(const fs::path& path) const override {
+    ProtectedFiles(recipe_.files_read()).check_report(path);
+  }
+  bool uses_fft() const override { return bound_.uses_fft(); }
   Index input_bytes_per_pixel() const override { return 2; }
   fs::path storage_folder() const override {
     return request_.scratch.empty() ? "." : request_.scratch;
@@ -140,12 +142,7 @@ class FileWorkload final : public SharedWorkload {
  public:
   using SharedWorkload::SharedWorkload;
 
-  std::vector<fs::path> files_read() const override {
-    std::vector<fs::path> paths = batch_.recipe().files_read();
-    paths.push_back(request_.job.file);
-    for (Index i = 0; i < files(); ++i) paths.push_back(batch_.files().input(i).file);
-    return paths;
-  }
+  void check_report(const fs::path& path) const override { batch_.check_report(path); }
   bool uses_fft() const override { return batch_.may_use_fft(first_); }
   Index input_bytes_per_pixel() const override {
     return bytes_per_pixel(first_.input.source->layout().type);

@@ -10,7 +10,7 @@ class Workload {
   virtual ~Workload() = default;
 
   // These concern this process alone, and need no device.
-  virtual std::vector<std::filesystem::path> files_read() const = 0;
+  virtual void check_report(const std::filesystem::path& path) const = 0;  // as a Batch does
   virtual bool uses_fft() const = 0;
   virtual Index input_bytes_per_pixel() const = 0;
   virtual std::filesystem::path storage_folder() const = 0;

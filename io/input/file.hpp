@@ -8,9 +8,6 @@
 
 namespace halotile {
 
-// The size and time of a file as it is now. Throws an Error if it is no regular file.
-InputFile identify_file(const std::filesystem::path& path);
-
 // An input file that several threads read at once. Failures are Errors that name it.
 class SourceFile {
  public:

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/error.hpp"
+#include "engine/text.hpp"
 #include "io/input/stored_image.hpp"
 
 namespace halotile {
@@ -60,10 +61,8 @@ void take_band_values(Metadata& metadata, Interval bands) {
       return std::nullopt;
     return values[0];
   };
-  if (const auto scale = common("scale"))
-    metadata.value_scale = std::strtod(scale->c_str(), nullptr);
-  if (const auto offset = common("offset"))
-    metadata.value_offset = std::strtod(offset->c_str(), nullptr);
+  if (const auto scale = common("scale")) metadata.value_scale = leading_number(*scale);
+  if (const auto offset = common("offset")) metadata.value_offset = leading_number(*offset);
   if (const auto unit = common("unittype")) metadata.value_unit = *unit;
 }
 

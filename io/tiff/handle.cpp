@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
-#include <mutex>
 
 #include "engine/error.hpp"
 
@@ -13,36 +12,6 @@ namespace {
 
 // Strip tables and tags are all that libtiff allocates for, and a header may claim any size.
 constexpr tmsize_t largest_allocation = tmsize_t{128} << 20;
-
-TIFFFieldInfo field(std::uint32_t tag, TIFFDataType type, const char* name) {
-  const bool counted = type != TIFF_ASCII;
-  const short count = counted ? TIFF_VARIABLE2 : TIFF_VARIABLE;
-  return {tag, count, count, type, FIELD_CUSTOM, 1, counted, const_cast<char*>(name)};
-}
-
-TIFFExtendProc previous_extender = nullptr;
-
-void add_fields(TIFF* tiff) {
-  static const std::array fields = {
-      field(tiff_tag::pixel_scale, TIFF_DOUBLE, "ModelPixelScale"),
-      field(tiff_tag::tiepoints, TIFF_DOUBLE, "ModelTiepoint"),
-      field(tiff_tag::transformation, TIFF_DOUBLE, "ModelTransformation"),
-      field(tiff_tag::geo_key_directory, TIFF_SHORT, "GeoKeyDirectory"),
-      field(tiff_tag::geo_double_params, TIFF_DOUBLE, "GeoDoubleParams"),
-      field(tiff_tag::geo_ascii_params, TIFF_ASCII, "GeoAsciiParams"),
-      field(tiff_tag::gdal_metadata, TIFF_ASCII, "GDALMetadata"),
-      field(tiff_tag::gdal_nodata, TIFF_ASCII, "GDALNoData"),
-      field(tiff_tag::imagej_byte_counts, TIFF_LONG, "IJMetadataByteCounts"),
-      field(tiff_tag::imagej_metadata, TIFF_BYTE, "IJMetadata"),
-      field(tiff_tag::rpc, TIFF_DOUBLE, "RPCCoefficients"),
-  };
-  TIFFMergeFieldInfo(tiff, fields.data(), fields.size());
-}
-
-void extend(TIFF* tiff) {
-  add_fields(tiff);
-  if (previous_extender != nullptr) previous_extender(tiff);
-}
 
 int keep_first_error(TIFF* /*tiff*/, void* first_error, const char* /*module*/, const char* format,
                      va_list arguments) {
@@ -62,28 +31,33 @@ int drop_warning(TIFF* /*tiff*/, void* /*data*/, const char* /*module*/, const c
 
 }  // namespace
 
-TiffHandle::TiffHandle(const std::filesystem::path& path, const char* mode, std::string name)
-    : TiffHandle(name.empty() ? path.string() : std::move(name), [&](TIFFOpenOptions* options) {
-        return TIFFOpenExt(path.c_str(), mode, options);
-      }) {}
-
-TiffHandle::TiffHandle(std::string name, const std::function<TIFF*(TIFFOpenOptions*)>& open)
-    : name_(std::move(name)) {
-  static std::once_flag registered;
-  std::call_once(registered, [] { previous_extender = TIFFSetTagExtender(extend); });
-
+TiffHandle::TiffHandle(const std::filesystem::path& path, const char* mode) : name_(path) {
   const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
                                                                              TIFFOpenOptionsFree);
   TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), largest_allocation);
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_first_error, first_error_.get());
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), drop_warning, nullptr);
-  tiff_.reset(open(options.get()));
+  tiff_.reset(TIFFOpenExt(path.c_str(), mode, options.get()));
   if (!tiff_) fail("cannot open the TIFF");
 }
 
 void TiffHandle::fail(std::string_view what) const {
   if (first_error_->empty()) throw Error("{}: {}", name_, what);
   throw Error("{}: {} ({})", name_, what, *first_error_);
+}
+
+// Tags are not registered with libtiff: that would change them for all of its users in the process,
+// and libgeotiff counts them in another type. So each is taken as libtiff describes it.
+TiffHandle::Values TiffHandle::values(std::uint32_t tag) const {
+  const TIFFField* field = TIFFFindField(get(), tag, TIFF_ANY);
+  if (field == nullptr || TIFFFieldPassCount(field) == 0) return {};
+  Values found{TIFFFieldDataType(field)};
+  const auto fetch = [&](auto count) {
+    if (TIFFGetField(get(), tag, &count, &found.data) == 1 && found.data != nullptr)
+      found.count = count;
+  };
+  TIFFFieldSetGetCountSize(field) == 2 ? fetch(std::uint16_t{}) : fetch(std::uint32_t{});
+  return found;
 }
 
 std::string TiffHandle::text(std::uint32_t tag) const {

@@ -4,17 +4,16 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace halotile {
 
-// Tags that every TiffHandle knows beyond libtiff's own. Arrays pass a uint32 count before their
-// pointer, to TIFFSetField and TIFFGetField alike; texts pass none.
+// Tags beyond libtiff's own.
 namespace tiff_tag {
 inline constexpr std::uint32_t pixel_scale = 33550;         // doubles
 inline constexpr std::uint32_t tiepoints = 33922;           // doubles
@@ -33,10 +32,8 @@ inline constexpr std::uint32_t rpc = 50844;                 // doubles
 // its warnings are dropped: valid instrument files raise them.
 class TiffHandle {
  public:
-  // `mode` is TIFFOpen's. Messages start with `name`, or else with the path.
-  TiffHandle(const std::filesystem::path& path, const char* mode, std::string name = {});
-  // For TIFFClientOpenExt and TIFFFdOpenExt: `open` passes the options on to one of them.
-  TiffHandle(std::string name, const std::function<TIFF*(TIFFOpenOptions*)>& open);
+  // `mode` is TIFFOpen's.
+  TiffHandle(const std::filesystem::path& path, const char* mode);
 
   TIFF* get() const { return tiff_.get(); }
   const std::string& name() const { return name_; }
@@ -51,17 +48,44 @@ class TiffHandle {
     T value{};
     return TIFFGetField(get(), tag, &value) == 1 ? std::optional(value) : std::nullopt;
   }
+  // Empty if the tag is absent, or holds floats where T is an integer.
   template <typename T>
   std::vector<T> array(std::uint32_t tag) const {
-    std::uint32_t count = 0;
-    const T* values = nullptr;
-    if (TIFFGetField(get(), tag, &count, &values) != 1 || values == nullptr) return {};
-    return {values, values + count};
+    switch (const Values found = values(tag); found.type) {
+      case TIFF_ASCII:
+      case TIFF_BYTE:
+      case TIFF_UNDEFINED:
+        return found.as<T, std::uint8_t>();
+      case TIFF_SHORT:
+        return found.as<T, std::uint16_t>();
+      case TIFF_LONG:
+        return found.as<T, std::uint32_t>();
+      case TIFF_FLOAT:
+        return found.as<T, float>();
+      case TIFF_DOUBLE:
+        return found.as<T, double>();
+      default:
+        return {};
+    }
   }
-  // Empty if the tag is absent. It also reads text tags that are not registered.
+  // Empty if the tag is absent.
   std::string text(std::uint32_t tag) const;
 
  private:
+  struct Values {
+    TIFFDataType type = TIFF_NOTYPE;
+    const void* data = nullptr;
+    std::size_t count = 0;
+
+    template <typename T, typename Stored>
+    std::vector<T> as() const {
+      const std::span stored(static_cast<const Stored*>(data), count);
+      if (std::is_integral_v<T> && !std::is_integral_v<Stored>) return {};
+      return std::vector<T>(stored.begin(), stored.end());
+    }
+  };
+  Values values(std::uint32_t tag) const;
+
   std::string name_;
   std::unique_ptr<std::string> first_error_ = std::make_unique<std::string>();
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};

@@ -37,7 +37,7 @@ Matrix read_image(Source& source) {
   }
   const PixelBuffer pixels(layout.type, whole(shape));
   source.read(pixels.view());
-  const Field values = exactly(pixels.view(), layout.nodata ? *layout.nodata : NAN).value;
+  const Field values = exactly(pixels.view(), layout.nodata_mark()).value;
   Matrix matrix{shape.extent()};
   for_each_pixel(values.rect(), [&](Index x, Index y) {
     if (std::isnan(values.at(x, y))) throw UsageError("its pixel {},{} is nodata", x, y);

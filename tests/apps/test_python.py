@@ -197,14 +197,32 @@ with h5py.File("a.h5") as file:
     assert python(script) == f"{{{noise().sum()}}}\n"
 
 
+def test_numbers_in_files_are_read_alike_in_every_locale(halotile):
+    Path("source").write_text('LC_NUMERIC\ndecimal_point ","\nEND LC_NUMERIC\n')
+    subprocess.run(["localedef", "-c", "-i", "source", "./comma"], capture_output=True)
+    nodata = [(42113, "s", 0, "-99.5", True)]
+    tifffile.imwrite("a.tif", np.ones((4, 4), "float32"), resolution=(2.5, 2.5), extratags=nodata)
+    script = """
+import halotile, locale
+locale.setlocale(locale.LC_NUMERIC, "comma")
+found = halotile.info("a.tif")
+print(locale.str(0.5), found["nodata"], found["axes"][0]["step"])
+"""
+    assert python(script, LOCPATH=str(Path.cwd())) == "0,5 [-99.5] 0.4\n"
+
+
 def test_devices(halotile):
     assert ht.devices()[0]["name"] in halotile("devices").stdout
 
 
 @pytest.mark.parametrize("option", ["report", "trace"])
-def test_side_output_of_an_array_never_replaces_an_image(option):
+def test_side_output_of_an_array_replaces_no_image_or_kernel(halotile, option):
     scan = np.arange(1200, dtype="uint16").reshape(30, 40)
     tifffile.imwrite("scan.tif", scan)
     with pytest.raises(ValueError, match="is an image"):
         ht.apply(scan, "copy", **{option: "scan.tif"})
     assert_array_equal(tifffile.imread("scan.tif"), scan)
+    Path("k.txt").write_text("1 2 1")
+    with pytest.raises(ht.Error, match="never replaced"):
+        ht.apply(scan, "kernel:file=k.txt", **{option: "k.txt"})
+    assert Path("k.txt").read_text() == "1 2 1"

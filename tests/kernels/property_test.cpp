@@ -100,8 +100,7 @@ TEST(Chains, HaveTheSameBitsOnBothKindsOfDevice) {
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, drawn.text()));
     drawn.trial.devices = devices_for({"cpu"});
     const PixelBuffer all = drawn.trial.run(drawn.input);
-    if (has_gpu && drawn.trial.chain().bind(drawn.input.source()->layout()).block.area() > 1)
-      continue;
+    if (has_gpu && drawn.trial.chain().bind(drawn.input.source()->layout()).uses_fft()) continue;
     ASSERT_TRUE(
         drawn.keeps_bits(all, devices_for({.upload = Upload::image, .blocking = Blocking::gpu})));
   }

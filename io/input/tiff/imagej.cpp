@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/error.hpp"
+#include "engine/text.hpp"
 #include "io/input/tiff/descriptions.hpp"
 
 namespace halotile {
@@ -20,10 +21,8 @@ ImageJMetadata parse_properties(std::string_view description) {
 }
 
 std::optional<double> number(const ImageJMetadata& imagej, std::string_view key) {
-  const std::string text = imagej.property(key);
-  char* end = nullptr;
-  const double value = std::strtod(text.c_str(), &end);
-  return end != text.c_str() && std::isfinite(value) ? std::optional(value) : std::nullopt;
+  const std::optional<double> value = leading_number(imagej.property(key));
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 // Java's escapes, such as \u00B5, are JSON's too.

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "engine/error.hpp"
+#include "engine/text.hpp"
 #include "io/input/tiff/descriptions.hpp"
 #include "io/xml.hpp"
 
@@ -173,7 +174,7 @@ void add_ome(const std::string& xml, Index image, Metadata& metadata) {
                                : axis.role == Axis::Role::y ? "Y"
                                                             : axis.name;
     const std::string key = letter == "T" ? "TimeIncrement" : "PhysicalSize" + letter;
-    if (const double step = pixels.attribute(key.c_str()).as_double(); step > 0) {
+    if (const auto step = leading_number(pixels.attribute(key.c_str()).value()); step > 0) {
       axis.step = step;
       axis.unit =
           pixels.attribute((key + "Unit").c_str()).as_string(letter == "T" ? "s" : "\u00b5m");

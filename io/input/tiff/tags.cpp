@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "engine/error.hpp"
+#include "engine/text.hpp"
 #include "io/input/tiff/descriptions.hpp"
 #include "io/xml.hpp"
 
@@ -22,7 +25,7 @@ void add_resolution(const TiffHandle& tiff, Metadata& metadata) {
   const std::uint16_t unit =
       tiff.scalar<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT).value_or(RESUNIT_INCH);
   // libtiff rounds the fraction to float32, whose shortest digits are most likely what was meant.
-  const auto meant = [](float value) { return std::stod(fmt::format("{}", value)); };
+  const auto meant = [](float value) { return leading_number(fmt::to_string(value)).value(); };
   metadata.tiff.resolution = {meant(x), meant(y), unit};
   // Programs that know no pixel size write 72 or 1 pixels an inch.
   if (unit == RESUNIT_INCH && (x == 72 || x == 1)) return;
@@ -59,14 +62,10 @@ void add_georeferencing(const TiffHandle& tiff, Metadata& metadata) {
 }
 
 void add_gdal(const TiffHandle& tiff, Metadata& metadata) {
-  if (std::string text = tiff.text(tiff_tag::gdal_nodata);
-      text.find_first_not_of(' ') != text.npos) {
-    std::ranges::replace(text, ',', '.');  // as old versions wrote it in some countries
-    char* end = nullptr;
-    const double value = std::strtod(text.c_str(), &end);
-    if (end != text.c_str())
-      metadata.nodata = {text.find('#') == text.npos ? value : NAN};  // "1.#QNAN"
-  }
+  std::string text = tiff.text(tiff_tag::gdal_nodata);
+  std::ranges::replace(text, ',', '.');  // as old versions wrote it in some countries
+  if (const std::optional<double> value = leading_number(text))
+    metadata.nodata = {text.find('#') == text.npos ? *value : NAN};  // "1.#QNAN"
   pugi::xml_document document;
   document.load_string(tiff.text(tiff_tag::gdal_metadata).c_str());
   for (const pugi::xml_node item : children(document.document_element(), "Item")) {

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include "engine/text.hpp"
 #include "io/output/carry/text.hpp"
 
 namespace halotile {
@@ -49,8 +50,7 @@ std::string description(Origin& origin, const ImageJMetadata& imagej, std::strin
   for (const auto& [key, first] : {std::pair{"xorigin", origin.x().indices.begin},
                                    {"yorigin", origin.y().indices.begin},
                                    {"zorigin", kept('Z').begin}}) {
-    const double at =
-        std::strtod(imagej.property(key).c_str(), nullptr) - static_cast<double>(first);
+    const double at = leading_number(imagej.property(key)).value_or(0) - static_cast<double>(first);
     if (at != 0) add(key, at);
   }
   const auto& [scale, offset, unit] = origin.values();

@@ -4,6 +4,7 @@
 #include <set>
 #include <sstream>
 
+#include "engine/text.hpp"
 #include "io/xml.hpp"
 
 namespace halotile {
@@ -64,11 +65,10 @@ std::string dimension_order(const Origin& origin, std::string order) {
 void move_position(Node plane, const std::string& name, const KeptAxis& kept) {
   const auto step_unit = metres_per(kept.axis->unit);
   const auto unit = metres_per(plane.attribute((name + "Unit").c_str()).value());
-  const pugi::xml_attribute position = plane.attribute(name.c_str());
-  if (kept.indices.begin == 0 || position.empty() || !kept.axis->step || !step_unit || !unit)
-    return;
+  const auto position = leading_number(plane.attribute(name.c_str()).value());
+  if (kept.indices.begin == 0 || !position || !kept.axis->step || !step_unit || !unit) return;
   const double distance = static_cast<double>(kept.indices.begin) * *kept.axis->step;
-  set(plane, name, position.as_double() + distance * (*step_unit / *unit));
+  set(plane, name, *position + distance * (*step_unit / *unit));
 }
 
 void cut_planes(const Origin& origin, Node pixels) {
