@@ -6,7 +6,7 @@ option(HALOTILE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HALOTILE_PYTHON "Build the Python module" OFF)
 option(HALOTILE_WERROR "Treat compiler warnings as errors" OFF)
 # Debian's shared HDF5 loads thirty network libraries, which take a quarter of a small job's time.
-option(HALOTILE_STATIC_HDF5 "Link HDF5 into programs statically, where it is installed so" ON)
+option(HALOTILE_STATIC_HDF5 "Link HDF5 statically, where it is installed so" ON)
 set(HALOTILE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/filter.hpp"
+#include "engine/threads.hpp"
 #include "engine/timeline.hpp"
 
 namespace halotile {
@@ -18,10 +18,13 @@ struct DeviceLimits {
   int slots = 2;  // tiles under way at once
   // It computes on the host's cores and in the host's memory.
   bool is_host = false;
+  // It has no threads of its own: each tile is computed by the thread of its slot, in the cache of
+  // the core that has read it. Only several tiles can then keep several cores busy.
+  bool computes_in_slot = false;
   Extent largest_input{Index{1} << 28, Index{1} << 28};  // its height counts all frames
   Index largest_buffer = Index{1} << 30;                 // bytes
   Index memory = Index{1} << 40;
-  std::optional<int> numa_node;
+  Cores cores;  // for its slots' threads, and so for the memory that they touch first; any, if none
   std::string model;  // equal for devices of one kind, and for the parts of one device
 };
 

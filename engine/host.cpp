@@ -84,28 +84,6 @@ Index default_memory_budget(int processes) {
   return std::min(allowed_memory() / 2 / processes, Index{4} << 30);
 }
 
-void bind_thread_to_node(int node) {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t near;
-  CPU_ZERO(&near);
-  std::ifstream list(fmt::format("/sys/devices/system/node/node{}/cpulist", node));  // "0-7,16"
-  for (int first = 0; list >> first; list.ignore()) {
-    int last = first;
-    if (list.peek() == '-') list.ignore() >> last;
-    for (int core = first; core <= last && core < CPU_SETSIZE; ++core) CPU_SET(core, &near);
-  }
-  CPU_AND(&near, &near, &allowed);
-  // A cluster's scheduler may have granted only cores of another node.
-  if (CPU_COUNT(&near) > 0) sched_setaffinity(0, sizeof near, &near);
-}
-
-std::optional<int> numa_node_of(const std::string& pci_address) {
-  int node = -1;
-  std::ifstream(fs::path("/sys/bus/pci/devices") / pci_address / "numa_node") >> node;
-  return node >= 0 ? std::optional(node) : std::nullopt;
-}
-
 void FreePages::operator()(std::byte* memory) const { std::free(memory); }
 
 Pages allocate_pages(Index bytes) {

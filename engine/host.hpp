@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "engine/geometry.hpp"
@@ -16,12 +15,6 @@ Index allowed_memory();
 
 // The bound on pixels in memory when none is given, for each of the processes on one machine.
 Index default_memory_budget(int processes = 1);
-
-// Keeps the calling thread, and so the memory that it touches first, on one NUMA node.
-void bind_thread_to_node(int node);
-
-// The NUMA node of a PCI device such as "0000:3b:00.0", if the machine says.
-std::optional<int> numa_node_of(const std::string& pci_address);
 
 struct FreePages {
   void operator()(std::byte* memory) const;

@@ -11,10 +11,12 @@ namespace {
 
 // A tile of this many pixels stays in a CPU's last cache from read to write. A GPU needs more
 // before its transfers take longer than the calls that start them.
-constexpr Index cpu_target_pixels = Index{1} << 19;
+constexpr Index cpu_target_pixels = Index{1} << 18;
 constexpr Index gpu_target_pixels = Index{1} << 21;
 // A file takes the rows of a panel three times slower than a band, so bands may grow to this.
 constexpr Index largest_band_pixels = Index{1} << 23;
+// Each row of a panel takes a call to read and one to write.
+constexpr Index shortest_panel = 1024;
 // Under a tight budget, tiles shrink to this before slots are given up.
 constexpr Index modest_pixels = Index{1} << 16;
 // Tiles smaller than this would turn a run of seconds into one of hours, so it is refused instead.
@@ -71,6 +73,29 @@ class Planner {
     return tile;
   }
 
+  // Where only tiles keep cores busy, each slot is to get a few, and one even if that takes panels.
+  Shape for_every_slot(Shape tile) const {
+    Index slots = 0;
+    for (const DeviceLimits& device : devices_) slots += device.computes_in_slot ? device.slots : 0;
+    while (slots > 1 && tile.volume() >= 2 * modest_pixels) {
+      const Shape lower = rounded(
+          {tile.width, tile.height / (tile.frames > unit_.frames ? 1 : 2), tile.frames / 2});
+      const Shape narrower = rounded({tile.width / 2, tile.height, tile.frames});
+      // Bands that are mostly halo would only make more work.
+      const bool may_lower =
+          lower != tile && input_extents(lower).front().height <= 2 * lower.height;
+      const bool may_narrow = narrower != tile && narrower.width >= shortest_panel;
+      if (may_lower && count_tiles(tile) < 3 * slots) {
+        tile = lower;
+      } else if (may_narrow && count_tiles(tile) < slots) {
+        tile = narrower;
+      } else {
+        break;
+      }
+    }
+    return tile;
+  }
+
   // Halves the frames, or else the side that keeps the halo's share lowest while rows stay long.
   std::optional<Shape> smaller(Shape tile) const {
     if (tile.frames > unit_.frames) return rounded({tile.width, tile.height, tile.frames / 2});
@@ -99,6 +124,12 @@ class Planner {
     const auto hosts = std::ranges::count_if(devices_, &DeviceLimits::is_host);
     TilePlan plan{.tile = tile, .grid_offset = offset_, .slots_per_device = slots_per_device};
     plan.slot_buffers = buffers(tile, hosts > 0);
+    const bool slots_fill_cores = std::ranges::all_of(devices_, [&](const DeviceLimits& device) {
+      return device.computes_in_slot && device.slots <= slots_per_device;
+    });
+    const bool has_tiles_for_all = count_tiles(tile) >= count_slots(devices_, slots_per_device);
+    plan.needs_helpers =
+        all_.volume() > 2 * cpu_target_pixels && !(slots_fill_cores && has_tiles_for_all);
     const auto sides = std::ssize(filter_.side_inputs);
     const auto cache_for = [&](const SourceLayout& layout) {
       const Index wanted = wanted_cache(layout, tile, count_slots(devices_, slots_per_device));
@@ -114,6 +145,8 @@ class Planner {
   }
 
  private:
+  Index count_tiles(Shape tile) const { return Grid(whole(all_), tile).size(); }
+
   // Where even the smallest tile would take most of an image, the device reads from a buffer.
   Shape within_image_limit(Shape tile, Extent limit) const {
     const Extent least = input_extents(unit_).front();
@@ -222,7 +255,7 @@ int count_slots(std::span<const DeviceLimits> devices, int per_device) {
 TilePlan plan_tiles(const Task& task, std::span<const DeviceLimits> devices,
                     std::optional<Extent> wanted_tile, Index budget) {
   const Planner planner(task, devices);
-  Shape tile = planner.preferred_tile();
+  Shape tile = planner.for_every_slot(planner.preferred_tile());
   if (wanted_tile) {
     const bool whole_frames =
         wanted_tile->width >= task.region.x.size() && wanted_tile->height >= task.region.y.size();

@@ -21,6 +21,8 @@ struct TilePlan {
   // The tile grid has a corner this far before the output's first pixel.
   Extent grid_offset{0, 0};
   int slots_per_device = 1;  // at most
+  // Codecs gain from more cores than the slots' own: there is enough to do, and some may be idle.
+  bool needs_helpers = true;
   SlotBuffers slot_buffers;
   Index cache_bytes = 0;       // the source's
   Index side_cache_bytes = 0;  // each side input's

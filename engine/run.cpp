@@ -5,32 +5,36 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <atomic>
-#include <future>
+#include <list>
+#include <thread>
 
 #include "engine/error.hpp"
 #include "engine/host.hpp"
 #include "engine/scheduler.hpp"
+#include "engine/spread.hpp"
 #include "engine/staging.hpp"
 
 namespace halotile {
 namespace {
 
-// Keeps reading, writing and the codecs under them to the run's number of threads.
+// Keeps the work of slots, and the codecs under it, to the run's number of threads.
 class ThreadLimit {
  public:
-  explicit ThreadLimit(std::optional<int> threads)
-      : workers_(tbb::global_control::max_allowed_parallelism, threads.value_or(allowed_cores())) {
+  explicit ThreadLimit(std::optional<int> threads) {
+    static const auto machine = static_cast<int>(std::thread::hardware_concurrency());
+    if (const int most = threads.value_or(allowed_cores()); most < machine)
+      workers_.emplace(tbb::global_control::max_allowed_parallelism, most);
     // Where all cores may be used they are the limit, and a slot that waits for a disk frees one.
     if (!threads || *threads >= allowed_cores()) return;
     arena_.emplace(*threads);
-    entered_.set_capacity(*threads);
+    entered_.emplace().set_capacity(*threads);
   }
 
   template <typename Work>
   TimeSpan timed(const Work& work) {
     const Clock::time_point begin = Clock::now();
     if (arena_) {
-      const Turn turn(entered_);
+      const Turn turn(*entered_);
       arena_->execute(work);
     } else {
       work();
@@ -51,13 +55,14 @@ class ThreadLimit {
     tbb::concurrent_bounded_queue<bool>& queue;
   };
 
-  tbb::global_control workers_;
+  std::optional<tbb::global_control> workers_;
   std::optional<tbb::task_arena> arena_;
-  tbb::concurrent_bounded_queue<bool> entered_;
+  std::optional<tbb::concurrent_bounded_queue<bool>> entered_;
 };
 
 // Takes one tile from the source to the sink. The stages of different slots overlap.
-TileRecord carry_tile(const Task& task, const Box& box, Slot& slot, ThreadLimit& threads) {
+TileRecord carry_tile(const Task& task, const Box& box, Slot& slot, const DeviceLimits& device,
+                      ThreadLimit& threads) {
   const Index x = task.region.x.begin;
   const Index y = task.region.y.begin;
   const Box in_image = shift(box, x, y);
@@ -67,7 +72,9 @@ TileRecord carry_tile(const Task& task, const Box& box, Slot& slot, ThreadLimit&
                                in_place ? std::optional(memory->shifted(x, y)) : std::nullopt);
 
   const TimeSpan read = threads.timed([&] { read_inputs(task, tile); });
-  const TileOutcome outcome = slot.process(tile);
+  TileOutcome outcome;
+  const auto process = [&] { outcome = slot.process(tile); };
+  device.computes_in_slot ? void(threads.timed(process)) : process();
   TileRecord record{.trace = {.box = in_image, .stages = outcome.stages},
                     .device_seconds = seconds_between(read.end, Clock::now()),
                     .used_image = outcome.used_image};
@@ -93,7 +100,8 @@ void serve_slot(Scheduler& scheduler, Device& device, Scheduler::Puller puller,
         slot = device.lend_slot();
         if (memory_is_bounded) slot->free_buffers();  // those of an earlier run
       }
-      TileRecord record = carry_tile(order.task->task, order.tile, *slot, threads);
+      const WorkingAlone alone(!order.task->plan.needs_helpers);
+      TileRecord record = carry_tile(order.task->task, order.tile, *slot, device.limits(), threads);
       record.trace.device = puller.device;
       record.trace.slot = puller.slot;
       scheduler.tile_done(order, record);
@@ -113,38 +121,37 @@ std::vector<DeviceLimits> limits_for_run(const Devices& devices, std::optional<i
   for (const auto& device : devices) {
     DeviceLimits limits = device->limits();
     // A slot reads and writes on a core of its own. A GPU takes three to keep both copy engines and
-    // its cores busy, and two more while threads wake. One beyond a CPU's cores covers the gaps
-    // between stages.
-    const int useful =
-        limits.is_host ? share + (cores < allowed_cores() ? 0 : 1) : std::max(share, 5);
+    // its cores busy, and two more while threads wake. Where a CPU hands tiles to threads of its
+    // own, one more covers the gaps.
+    const bool has_gaps = !limits.computes_in_slot && cores >= allowed_cores();
+    const int useful = limits.is_host ? share + (has_gaps ? 1 : 0) : std::max(share, 5);
     limits.slots = std::min(limits.slots, useful);
     all.push_back(limits);
   }
   return all;
 }
 
-}  // namespace
-
-RunReport run_tasks(const Devices& devices, const TaskFeed& feed, const RunOptions& options) {
-  const std::vector<DeviceLimits> limits = limits_for_run(devices, options.threads);
+// With `caller_serves`, the calling thread is the first slot, and nothing polls `keep_going`.
+RunReport run_slots(const Devices& devices, const std::vector<DeviceLimits>& limits,
+                    const TaskFeed& feed, const RunOptions& options, bool caller_serves) {
   Scheduler scheduler(limits, feed, options);
   ThreadLimit threads(options.threads);
-  std::vector<std::future<void>> slots;
+  const auto serve = [&](Scheduler::Puller puller) {
+    serve_slot(scheduler, *devices[puller.device], puller, threads, options.memory.has_value());
+  };
+  std::list<Worker> slots;
   try {
     for (int device = 0; device < std::ssize(devices); ++device) {
-      for (int slot = 0; slot < limits[device].slots; ++slot) {
-        slots.push_back(std::async(std::launch::async, [&, device, slot] {
-          if (const auto node = limits[device].numa_node) bind_thread_to_node(*node);
-          serve_slot(scheduler, *devices[device], {device, slot}, threads,
-                     options.memory.has_value());
-        }));
+      for (int slot = device == 0 && caller_serves ? 1 : 0; slot < limits[device].slots; ++slot) {
+        slots.emplace_back([&, device, slot] { serve({device, slot}); }, limits[device].cores);
       }
     }
-    for (std::future<void>& slot : slots) {
-      while (slot.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+    if (caller_serves) serve({});
+    for (const Worker& slot : slots) {
+      while (slot.done().wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
         if (options.keep_going && !options.keep_going(scheduler.pixels_done())) scheduler.stop();
       }
-      slot.get();
+      slot.done().get();
     }
   } catch (...) {
     scheduler.stop(std::current_exception());
@@ -153,23 +160,28 @@ RunReport run_tasks(const Devices& devices, const TaskFeed& feed, const RunOptio
   return scheduler.finish();
 }
 
+}  // namespace
+
+RunReport run_tasks(const Devices& devices, const TaskFeed& feed, const RunOptions& options) {
+  return run_slots(devices, limits_for_run(devices, options.threads), feed, options, false);
+}
+
 RunReport run_task(const Devices& devices, Task task, const RunOptions& options) {
   std::atomic_flag given;
   const TaskFeed feed = [&]() -> std::optional<Task> {
     if (given.test_and_set()) return std::nullopt;
     return std::move(task);
   };
-  // Starting threads would take as long as a small task does.
-  constexpr Index small_pixels = Index{1} << 18;
+  // Starting a thread takes about as long as filtering a small image, so a short task gets few.
+  constexpr Index short_task_pixels = Index{1} << 22;
   const Index pixels = task.region.area() * task.source->layout().shape.frames;
-  if (pixels > small_pixels || options.tile || devices.size() > 1)
-    return run_tasks(devices, feed, options);
-  DeviceLimits limits = devices.front()->limits();
-  limits.slots = 1;
-  Scheduler scheduler({limits}, feed, options);
-  ThreadLimit threads(options.threads);
-  serve_slot(scheduler, *devices.front(), {}, threads, options.memory.has_value());
-  return scheduler.finish();
+  const bool is_short = pixels <= short_task_pixels && !options.tile && devices.size() == 1;
+  std::vector<DeviceLimits> limits = limits_for_run(devices, options.threads);
+  if (DeviceLimits& device = limits.front(); is_short) {
+    const Index pixels_per_thread = Index{1} << (device.computes_in_slot ? 17 : 20);
+    device.slots = static_cast<int>(std::clamp<Index>(pixels / pixels_per_thread, 1, device.slots));
+  }
+  return run_slots(devices, limits, feed, options, is_short);
 }
 
 }  // namespace halotile

@@ -243,7 +243,12 @@ class Track:
         peers = peers or {"OpenCV": opencv_peer.filter_array}
 
         def call_of(peer: Callable[[Array, Work], Array]) -> Callable[[], Array]:
-            return lambda: peer(pixels, work)
+            def call() -> Array:
+                """Like `apply`, it gives an array of its own, even where nothing changes."""
+                result = peer(pixels, work)
+                return result.copy() if np.may_share_memory(result, pixels) else result
+
+            return call
 
         calls = {name: call_of(peer) for name, peer in peers.items()}
         # Like the peer, it gets weights that have been read already.

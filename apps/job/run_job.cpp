@@ -5,7 +5,9 @@
 
 #include "apps/job/device_kinds.hpp"
 #include "apps/job/parallel.hpp"
+#include "apps/job/read_ahead.hpp"
 #include "apps/job/tally.hpp"
+#include "engine/threads.hpp"
 
 namespace halotile {
 namespace {
@@ -106,7 +108,8 @@ class BatchRun {
     if (!lock) return nullptr;
     auto file = std::make_shared<OpenFile>(OpenFile{number});
     PreparedFile& prepared = file->prepared = batch_.prepare(number);
-    if (prepared.bound.uses_fft()) prepared.output.resume_key = kind_for_fft(all_devices()).model;
+    if (prepared.bound.uses_fft())
+      prepared.output.resume_key = kind_for_fft(all_devices(prepared)).model;
     file->output = open_output(std::move(*lock), prepared.output);
 
     Index remaining = 0;
@@ -119,16 +122,27 @@ class BatchRun {
   // Drivers take long to start, so they do that while the first file is opened.
   void start_devices() {
     std::call_once(devices_started_, [&] {
-      devices_ =
-          std::async(std::launch::async, hooks_.open_devices ? hooks_.open_devices : &open_devices,
-                     batch_.options().for_devices());
+      prepare_for_drivers(batch_.options().for_devices());
+      opening_.emplace([this] {
+        const DeviceOptions options = batch_.options().for_devices();
+        devices_ = hooks_.open_devices ? hooks_.open_devices(options) : open_devices(options);
+      });
     });
   }
 
-  Devices all_devices() const { return std::shared_future(devices_).get(); }
+  // Uses the wait to read `file`, unless memory has a bound, which only the plan shares out.
+  Devices all_devices(const PreparedFile& file) const {
+    const std::shared_future<void> opened = opening_.value().done();
+    const auto is_over = [&] {
+      return opened.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    };
+    if (!batch_.options().memory) read_ahead(file, is_over);
+    opened.get();
+    return devices_;
+  }
 
   Devices devices_for(const PreparedFile& first) {
-    Devices all = all_devices();
+    Devices all = all_devices(first);
     const DeviceKind kind = kind_for_fft(all);
     if (kind.note.empty() || !batch_.may_use_fft(first)) return all;
     tally_.note(kind.note);
@@ -209,7 +223,8 @@ class BatchRun {
   std::optional<Clock::time_point> first_refusal_;
 
   std::once_flag devices_started_;
-  std::shared_future<Devices> devices_;
+  Devices devices_;
+  std::optional<Worker> opening_;
   WaitingPool syncing_{syncs_at_once};  // last, as its chores use the other members
 };
 

@@ -4,8 +4,7 @@ target_link_libraries(halotile_api PUBLIC halotile_job nlohmann_json::nlohmann_j
 
 add_library(halotile_shared SHARED)
 add_library(halotile::halotile ALIAS halotile_shared)
-target_link_libraries(halotile_shared PRIVATE halotile_api)
-target_link_options(halotile_shared PRIVATE LINKER:--exclude-libs,ALL)
+target_link_libraries(halotile_shared PRIVATE halotile_api halotile_hdf5_in_library)
 target_compile_features(halotile_shared INTERFACE cxx_std_17)
 target_include_directories(halotile_shared INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -1,7 +1,5 @@
 #include "apps/mpi/rank_devices.hpp"
 
-#include <sched.h>
-
 #include "apps/job/device_kinds.hpp"
 #include "apps/job/values.hpp"
 #include "engine/device.hpp"
@@ -9,17 +7,6 @@
 
 namespace halotile {
 namespace {
-
-std::vector<int> own_cores() {
-  cpu_set_t mask;
-  CPU_ZERO(&mask);
-  sched_getaffinity(0, sizeof mask, &mask);
-  std::vector<int> cores;
-  for (int core = 0; core < CPU_SETSIZE; ++core) {
-    if (CPU_ISSET(core, &mask)) cores.push_back(core);
-  }
-  return cores;
-}
 
 // Ranks that see the same GPUs take them in turn, and double up only if there are too few. Each
 // keeps the CPU, which for it means its own cores.

@@ -8,8 +8,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
 find_package(pybind11 2.10 CONFIG REQUIRED)
 
 pybind11_add_module(_core NO_EXTRAS core.cpp)
-target_link_libraries(_core PRIVATE halotile_api)
-target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+target_link_libraries(_core PRIVATE halotile_api halotile_hdf5_in_library)
 install(TARGETS _core DESTINATION halotile COMPONENT python EXCLUDE_FROM_ALL)
 
 # With build/python on its path, Python imports the package as it stands in the sources.

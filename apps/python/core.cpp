@@ -5,6 +5,7 @@
 #include <pybind11/stl.h>
 
 #include <halotile/halotile.hpp>
+#include <nlohmann/json.hpp>
 #include <optional>
 
 namespace py = pybind11;
@@ -19,6 +20,36 @@ using PythonStep =
 // Names of files need not be UTF-8.
 py::object text_of(const std::string& bytes) {
   return py::module_::import("os").attr("fsdecode")(py::bytes(bytes));
+}
+
+using Json = nlohmann::ordered_json;
+
+py::object value_of(const Json& json) {
+  if (json.is_object()) {
+    py::dict members;
+    for (const auto& [key, value] : json.items()) members[py::str(key)] = value_of(value);
+    return members;
+  }
+  if (json.is_array()) {
+    py::list elements;
+    for (const Json& element : json) elements.append(value_of(element));
+    return elements;
+  }
+  if (json.is_string()) return py::str(json.get<std::string>());
+  if (json.is_boolean()) return py::bool_(json.get<bool>());
+  if (json.is_number_integer()) return py::int_(json.get<std::int64_t>());
+  return json.is_null() ? py::object(py::none()) : py::float_(json.get<double>());
+}
+
+// Calls a function that gives JSON, without the GIL.
+template <typename Call>
+py::object value_from(const Call& call) {
+  Json json;
+  {
+    const py::gil_scoped_release released;
+    json = Json::parse(call());
+  }
+  return value_of(json);
 }
 
 FilterSteps steps_of(const std::vector<PythonStep>& given) {
@@ -72,7 +103,8 @@ py::tuple without_gil(const py::object& progress, const Work& work) {
   if (raised) throw py::error_already_set(*raised);
   py::list notes;
   for (const std::string& note : summary.notes) notes.append(text_of(note));
-  return py::make_tuple(summary.report, notes);
+  return py::make_tuple(summary.report.empty() ? py::dict() : value_of(Json::parse(summary.report)),
+                        notes);
 }
 
 void raise_failure(std::exception_ptr thrown) {
@@ -127,7 +159,9 @@ PYBIND11_MODULE(_core, core) {
   core.def("result_shape", [](const py::array& array, const Settings& settings) {
     return result_shape(array_of(array, {}), settings);
   });
-  core.def("info", info, py::call_guard<py::gil_scoped_release>());
-  core.def("devices", devices, py::call_guard<py::gil_scoped_release>());
+  core.def("info", [](const std::string& file, const Settings& settings) {
+    return value_from([&] { return info(file, settings); });
+  });
+  core.def("devices", [] { return value_from(devices); });
   core.def("version", version);
 }

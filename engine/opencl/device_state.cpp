@@ -2,6 +2,7 @@
 
 #include "engine/host.hpp"
 #include "engine/opencl/program_cache.hpp"
+#include "engine/opencl/quirks.hpp"
 
 namespace halotile {
 
@@ -17,7 +18,8 @@ cl::Buffer DeviceState::allocate(Index bytes) const {
 cl::Program DeviceState::program(const std::string& key, const ProgramSource& source) {
   const std::lock_guard lock(mutex_);
   if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
-  std::string text = source.defines;
+  std::string text(settings_.computes_in_slot ? quirks::folded_grid : "");
+  text += source.defines;
   for (const std::string_view part : source.texts) text += part;
   if (settings_.edit_source) settings_.edit_source(text);
   try {

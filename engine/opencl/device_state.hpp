@@ -19,6 +19,7 @@ class DeviceState {
     cl::Device device;
     DeviceTraits traits;
     bool is_host = false;
+    bool computes_in_slot = false;
     Extent largest_image{0, 0};  // 0x0 if uploads are to use buffers
     std::function<void(std::string&)> edit_source;
   };

@@ -13,6 +13,7 @@ namespace halotile {
 namespace {
 
 constexpr int most_slots = 16;
+constexpr int most_slots_of_a_cpu = 1024;  // a run takes about one for each core
 
 class OpenClDevice final : public Device, public std::enable_shared_from_this<OpenClDevice> {
  public:
@@ -51,6 +52,7 @@ class OpenClDevice final : public Device, public std::enable_shared_from_this<Op
 struct Found {
   cl::Device device;
   DeviceInfo info;
+  std::optional<Cores> share;  // of a part of a CPU
 };
 
 DeviceInfo describe_device(const cl::Device& device) {
@@ -72,6 +74,7 @@ std::vector<Found> find_devices(std::optional<int> threads) {
   std::map<std::string, std::string> platform_of;
   for (const cl::Device& device : quirks::start_opencl(threads)) {
     DeviceInfo info = describe_device(device);
+    if (quirks::computes_in_caller(device)) info.compute_units = threads.value_or(allowed_cores());
     // Within one platform, partitions of a card share its address and are devices of their own.
     const std::string identity = quirks::hardware_identity(device);
     const bool seen = !identity.empty() &&
@@ -128,13 +131,19 @@ std::vector<Found> partition(const Found& cpu, int parts) {
     throw DeviceError("--devices cpu/{}: {} has only {} cores to share out", parts, cpu.info.name,
                       cpu.info.compute_units);
   }
-  const std::array<cl_device_partition_property, 3> equally{CL_DEVICE_PARTITION_EQUALLY,
-                                                            cpu.info.compute_units / parts, 0};
-  std::vector<cl::Device> devices;
-  cl::Device(cpu.device).createSubDevices(equally.data(), &devices);
+  const Index cores = cpu.info.compute_units / parts;
+  // A device without threads has nothing to divide: its parts are told apart by their slots.
+  std::vector<cl::Device> devices(parts, cpu.device);
+  if (!quirks::computes_in_caller(cpu.device)) {
+    const std::array<cl_device_partition_property, 3> equally{CL_DEVICE_PARTITION_EQUALLY, cores,
+                                                              0};
+    devices.clear();
+    cl::Device(cpu.device).createSubDevices(equally.data(), &devices);
+  }
   std::vector<Found> pieces;
   for (int part = 0; part < parts; ++part) {
-    pieces.push_back({devices.at(part), cpu.info});
+    pieces.push_back({devices.at(part), cpu.info, share_of_cores(part, parts)});
+    pieces.back().info.compute_units = cores;
     pieces.back().info.name += fmt::format(" (part {} of {})", part + 1, parts);
   }
   return pieces;
@@ -195,6 +204,7 @@ std::shared_ptr<Device> open_device(const Found& found, const DeviceOptions& opt
                  .advice = advice,
                  .blocking = options.blocking.value_or(is_host ? Blocking::cpu : Blocking::gpu)},
       .is_host = is_host,
+      .computes_in_slot = quirks::computes_in_caller(device),
       .edit_source = options.edit_source};
   DeviceTraits& traits = settings.traits;
   try {
@@ -202,13 +212,20 @@ std::shared_ptr<Device> open_device(const Found& found, const DeviceOptions& opt
     traits.local_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
     traits.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
     const cl::Context context(device);
-    DeviceLimits limits{.name = info.name, .slots = most_slots, .is_host = is_host};
+    DeviceLimits limits{.name = info.name,
+                        .slots = most_slots,
+                        .is_host = is_host,
+                        .computes_in_slot = settings.computes_in_slot};
+    if (limits.computes_in_slot) {
+      limits.cores = found.share.value_or(Cores{});
+      limits.slots = found.share ? static_cast<int>(info.compute_units) : most_slots_of_a_cpu;
+    }
     // Kernels index a plane with 32 bits.
     limits.largest_buffer =
         std::min<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(), Index{1} << 30);
     limits.memory = info.memory_bytes;
     limits.model = device.getInfo<CL_DEVICE_NAME>();
-    if (!info.pci_address.empty()) limits.numa_node = numa_node_of(info.pci_address);
+    if (!info.pci_address.empty()) limits.cores = cores_near(info.pci_address);
 
     const bool forced = options.upload == Upload::image;
     if (forced || (options.upload == Upload::automatic && info.kind == "gpu")) {
@@ -231,6 +248,8 @@ std::shared_ptr<Device> open_device(const Found& found, const DeviceOptions& opt
 }  // namespace
 
 void check_device_selection(const std::string& selection) { parse_selection(selection); }
+
+void prepare_for_drivers(const DeviceOptions& options) { quirks::set_environment(options.threads); }
 
 std::vector<DeviceInfo> list_devices(std::optional<int> threads) try {
   std::vector<DeviceInfo> list;
@@ -262,7 +281,8 @@ Devices open_devices(const DeviceOptions& options) try {
   // A context takes a GPU's driver a few tenths of a second, so they are made side by side.
   std::vector<std::future<std::shared_ptr<Device>>> opening;
   for (const Found& found : select(all, options.selection)) {
-    opening.push_back(std::async(std::launch::async, open_device, found, std::cref(options),
+    opening.push_back(std::async(opening.empty() ? std::launch::deferred : std::launch::async,
+                                 open_device, found, std::cref(options),
                                  advice_without(all, found.info.index)));
   }
   Devices devices;

@@ -18,7 +18,7 @@ enum class Blocking { cpu, gpu };
 struct DeviceOptions {
   std::string selection = "auto";  // auto, all, gpu, cpu, cpu/N, or indices such as 0,2
   Upload upload = Upload::automatic;
-  // Binds a CPU device. It takes effect only if OpenCL has not started yet in this process.
+  // Binds a CPU device. One with threads of its own heeds it only if OpenCL has not started yet.
   std::optional<int> threads;
   // Follows the kind of device unless set, which lets a CPU test the kernels meant for GPUs.
   std::optional<Blocking> blocking;
@@ -40,6 +40,10 @@ struct DeviceInfo {
 
 // Throws a UsageError if the text is no selection. It does not start OpenCL.
 void check_device_selection(const std::string& selection);
+
+// Changing the environment is not safe beside threads that read it, as HDF5 does. So call this
+// before OpenCL is started on a thread of its own.
+void prepare_for_drivers(const DeviceOptions& options);
 
 // These two start OpenCL on first use, and leave the process's signal handlers as they were.
 std::vector<DeviceInfo> list_devices(std::optional<int> threads = std::nullopt);

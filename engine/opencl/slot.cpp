@@ -40,9 +40,10 @@ std::byte* OpenClSlot::staging(std::size_t index, Index bytes) try {
 
 bool OpenClSlot::can_fill(const PixelView& memory) const {
   const DeviceState::Settings& settings = device_.settings();
-  return settings.is_host && settings.traits.blocking == Blocking::cpu && memory.row_pitch > 0 &&
-         memory.frame_pitch > 0 && memory.frame_pitch % memory.row_pitch == 0 &&
-         bytes_spanned(memory) <= Index{1} << 30;
+  // The spans of neighbouring tiles may overlap, which OpenCL leaves undefined for other devices.
+  return settings.computes_in_slot && settings.traits.blocking == Blocking::cpu &&
+         memory.row_pitch > 0 && memory.frame_pitch > 0 &&
+         memory.frame_pitch % memory.row_pitch == 0 && bytes_spanned(memory) <= Index{1} << 30;
 }
 
 void OpenClSlot::free_buffers() {

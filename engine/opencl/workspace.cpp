@@ -2,6 +2,7 @@
 
 #include "engine/device.hpp"
 #include "engine/opencl/device_state.hpp"
+#include "engine/opencl/quirks.hpp"
 
 namespace halotile {
 namespace {
@@ -61,10 +62,14 @@ void Workspace::launch(const ProgramSource& program, const char* name, const Lau
   }
   const auto [width, height] = launch.group_size;
   const Shape groups = launch.groups;
-  state_->queue.enqueueNDRangeKernel(
-      kernel, cl::NullRange,
-      cl::NDRange(groups.width * width, groups.height * height, groups.frames),
-      cl::NDRange(width, height, 1), nullptr, &state_->last_pass);
+  if (state_->device.settings().computes_in_slot) {
+    state_->last_pass = quirks::enqueue_folded(state_->queue, kernel, groups, launch.group_size);
+  } else {
+    state_->queue.enqueueNDRangeKernel(
+        kernel, cl::NullRange,
+        cl::NDRange(groups.width * width, groups.height * height, groups.frames),
+        cl::NDRange(width, height, 1), nullptr, &state_->last_pass);
+  }
   if (state_->first_pass() == nullptr) state_->first_pass = state_->last_pass;
 }
 

@@ -1,12 +1,10 @@
 #include "io/input/chunked_storage.hpp"
 
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
 #include <numeric>
 #include <unordered_set>
 
 #include "engine/error.hpp"
+#include "engine/spread.hpp"
 
 namespace halotile {
 namespace {
@@ -50,12 +48,8 @@ class ChunkedStorage final : public Storage {
       });
     };
     // Neighbouring tiles want the same chunks, so each first takes those that no other is decoding.
-    if (pieces.size() > 1 && !decoder_->is_sequential()) {
-      tbb::this_task_arena::isolate([&] {
-        tbb::parallel_for(std::size_t{0}, pieces.size(),
-                          [&](std::size_t i) { take(pieces[i], false); });
-      });
-    }
+    if (!decoder_->is_sequential())
+      spread_over_cores(std::ssize(pieces), [&](Index i) { take(pieces[i], false); });
     for (Piece& piece : pieces) {
       if (piece.done) continue;
       if (decoder_->is_sequential() && !cache_.holds(piece.chunk)) {

@@ -9,6 +9,8 @@
 #include <array>
 #include <cstring>
 
+#include "engine/per_thread.hpp"
+
 namespace halotile {
 namespace {
 
@@ -17,6 +19,15 @@ template <typename Byte>
 std::span<Byte> at_most_1gb(std::span<Byte> bytes) {
   return bytes.first(std::min<std::size_t>(bytes.size(), 1 << 30));
 }
+
+using ZstdContext = std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)>;
+
+// What a thread keeps from one stream to the next. zstd's is absent while a stream has it.
+struct Decoders {
+  std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> deflate{
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor};
+  ZstdContext zstd{nullptr, ZSTD_freeDCtx};
+};
 
 class Stored : public Decompressor {
  public:
@@ -100,9 +111,7 @@ class Deflate final : public LibraryDecompressor {
   Advance advance(std::span<const std::byte> in, std::span<std::byte> out) override {
     // libdeflate is a quarter faster, but takes only a whole stream at once.
     if (std::exchange(is_fresh_, false)) {
-      thread_local const std::unique_ptr<libdeflate_decompressor,
-                                         decltype(&libdeflate_free_decompressor)>
-          whole(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+      const auto& whole = per_thread<Decoders>().deflate;
       Advance all{.ended = true};
       if (whole &&
           libdeflate_zlib_decompress_ex(whole.get(), in.data(), in.size(), out.data(), out.size(),
@@ -128,7 +137,13 @@ class Deflate final : public LibraryDecompressor {
 class Zstd final : public LibraryDecompressor {
  public:
   explicit Zstd(ByteFeed feed) : LibraryDecompressor(std::move(feed)) {
+    if (!context_) context_.reset(ZSTD_createDCtx());
     if (!context_) throw std::bad_alloc();
+    ZSTD_DCtx_reset(context_.get(), ZSTD_reset_session_only);
+  }
+  ~Zstd() override {
+    if (ZSTD_sizeof_DCtx(context_.get()) <= 1 << 20)
+      per_thread<Decoders>().zstd = std::move(context_);
   }
 
  private:
@@ -140,7 +155,7 @@ class Zstd final : public LibraryDecompressor {
     return {from.pos, to.pos, status == 0};
   }
 
-  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  ZstdContext context_ = std::move(per_thread<Decoders>().zstd);
 };
 
 class Lzma final : public LibraryDecompressor {

@@ -1,3 +1,4 @@
+#include "engine/per_thread.hpp"
 #include "io/input/storage.hpp"
 
 namespace halotile {
@@ -9,6 +10,11 @@ constexpr Index bounce_bytes = Index{256} << 10;
 constexpr Index cheap_gap_bytes = 4096;
 // Shorter rows are copied faster here than by the kernel.
 constexpr Index short_row_bytes = 512;
+
+struct Scratch {
+  std::vector<iovec> rows;
+  std::vector<std::byte> bounce;
+};
 
 class PlainStorage final : public Storage {
  public:
@@ -46,7 +52,7 @@ class PlainStorage final : public Storage {
 
  private:
   static void read_in_place(const SourceFile& file, Index offset, const PixelView& pixels) {
-    thread_local std::vector<iovec> rows;
+    std::vector<iovec>& rows = per_thread<Scratch>().rows;
     rows.clear();
     for_each_row(pixels.box, [&](Index y, Index frame) {
       rows.push_back({pixels.row(y, frame), static_cast<std::size_t>(pixels.row_bytes())});
@@ -56,7 +62,7 @@ class PlainStorage final : public Storage {
 
   void read_converted(const SourceFile& file, Index offset, const PixelView& pixels,
                       const ReadRequest& request) const {
-    thread_local std::vector<std::byte> bounce;
+    std::vector<std::byte>& bounce = per_thread<Scratch>().bounce;
     const std::size_t bytes =
         (pixels.box.y.size() - 1) * row_bytes_ + pixels.box.x.size() * pixel_bytes_;
     if (bounce.size() < bytes) bounce.resize(bytes);

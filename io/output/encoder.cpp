@@ -1,12 +1,13 @@
 #include "io/output/encoder.hpp"
 
-#include <isa-l/igzip_lib.h>
-#include <libdeflate.h>
 #include <zstd.h>
 
 #include <cstring>
 #include <memory>
 #include <vector>
+
+#include "engine/per_thread.hpp"
+#include "io/output/deflate.hpp"
 
 namespace halotile {
 namespace {
@@ -40,8 +41,6 @@ struct Scratch {
   std::vector<Byte> predicted;
   std::vector<Byte> padded_row;
   std::vector<Byte> row_planes;
-  std::vector<Byte> deflate_tables = std::vector<Byte>(ISAL_DEF_LVL1_DEFAULT);
-  std::unique_ptr<isal_zstream> deflate = std::make_unique<isal_zstream>();
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> zstd{ZSTD_createCCtx(), ZSTD_freeCCtx};
 };
 
@@ -64,6 +63,9 @@ void predict(const PixelView& pixels, Shape block, Prediction prediction, Scratc
       if (inside) std::memcpy(scratch.padded_row.data(), row, pixels.row_bytes());
       row = reinterpret_cast<const T*>(scratch.padded_row.data());
     }
+    // A block's rows are too short and too far apart for the processor to see them coming.
+    for (Index x = box.x.begin; inside && y + 2 < box.y.end && x < box.x.end; x += 64 / size)
+      __builtin_prefetch(pixels.at(x, y + 2, frame), 0, 2);
     Byte* out = scratch.predicted.data() + done * size;
     switch (prediction) {
       case Prediction::none:
@@ -84,36 +86,11 @@ void predict(const PixelView& pixels, Shape block, Prediction prediction, Scratc
   });
 }
 
-// A zlib stream by ISA-L, which on filtered scans is three to five times as fast as libdeflate and
-// within 2% of its size. Each of the equal `sections` gets Huffman codes of its own, as ISA-L would
-// not notice where one byte plane ends and a very different one begins.
-Index deflate(Scratch& scratch, Index sections, std::span<std::byte> out) {
-  const Index section_bytes = std::ssize(scratch.predicted) / sections;
-  Byte* const begin = reinterpret_cast<Byte*>(out.data());
-  Byte* next = begin;
-  *next++ = 0x78;  // Deflate with a window of 32 KB, fastest
-  *next++ = 0x01;
-  for (Index section = 0; section < sections; ++section) {
-    isal_zstream& stream = *scratch.deflate;
-    isal_deflate_stateless_init(&stream);
-    stream.level = 1;
-    stream.level_buf = scratch.deflate_tables.data();
-    stream.level_buf_size = scratch.deflate_tables.size();
-    stream.end_of_stream = section + 1 == sections ? 1 : 0;
-    stream.flush = stream.end_of_stream == 1 ? NO_FLUSH : FULL_FLUSH;
-    stream.next_in = scratch.predicted.data() + section * section_bytes;
-    stream.avail_in = section_bytes;
-    stream.next_out = next;
-    stream.avail_out = out.size() - (next - begin) - sizeof(std::uint32_t);
-    if (const int status = isal_deflate_stateless(&stream); status != COMP_OK) {
-      throw Error("Deflate failed with ISA-L's status {}", status);
-    }
-    next += stream.total_out;
-  }
-  const std::uint32_t adler =
-      libdeflate_adler32(1, scratch.predicted.data(), scratch.predicted.size());
-  for (const int shift : {24, 16, 8, 0}) *next++ = static_cast<Byte>(adler >> shift);
-  return next - begin;
+BytePlanes planes_of(Shape block, Index pixel_bytes, Prediction prediction) {
+  const Index row_bytes = block.width * pixel_bytes;
+  if (prediction == Prediction::shuffle) return {pixel_bytes, block.volume(), block.width};
+  if (prediction == Prediction::floating_point) return {pixel_bytes, block.width, row_bytes};
+  return {1, block.volume() * pixel_bytes, row_bytes};
 }
 
 Index zstd(Scratch& scratch, std::span<std::byte> out) {
@@ -130,7 +107,7 @@ Index zstd(Scratch& scratch, std::span<std::byte> out) {
 Index encoded_bound(Index bytes) { return bytes + bytes / 128 + 128; }
 
 Index encode_block(const PixelView& pixels, const BlockCoding& coding, std::span<std::byte> out) {
-  thread_local Scratch scratch;
+  auto& scratch = per_thread<Scratch>();
   const Shape block = coding.padded ? coding.block : pixels.box.shape();
   if (pixels.type == PixelType::uint16) {
     predict<std::uint16_t>(pixels, block, coding.prediction, scratch);
@@ -138,8 +115,9 @@ Index encode_block(const PixelView& pixels, const BlockCoding& coding, std::span
     predict<std::uint32_t>(pixels, block, coding.prediction, scratch);
   }
   if (coding.compression == Compression::zstd) return zstd(scratch, out);
-  const bool planes = coding.prediction == Prediction::shuffle;
-  return deflate(scratch, planes ? bytes_per_pixel(pixels.type) : 1, out);
+  return deflate(scratch.predicted,
+                 planes_of(block, bytes_per_pixel(pixels.type), coding.prediction),
+                 {reinterpret_cast<Byte*>(out.data()), out.size()});
 }
 
 }  // namespace halotile

@@ -1,16 +1,16 @@
 // Compressed blocks are appended to a spool as they come, and copied in order at the commit. The
 // file is thus the same whatever the order of the work, and however often that was interrupted.
 
-#include <tbb/parallel_for.h>
+#include <isa-l/crc64.h>
 #include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
 #include <stdexcept>
 
+#include "engine/host.hpp"
+#include "engine/spread.hpp"
 #include "io/output/store.hpp"
 
 namespace halotile {
@@ -18,12 +18,14 @@ namespace {
 
 // The page cache takes writes of this size much faster than single blocks.
 constexpr Index batch_bytes = Index{2} << 20;
+// Starting oneTBB takes longer than it saves on a file of this size.
+constexpr Index copied_alone_bytes = Index{16} << 20;
 // The commit checks every block. A resumed run checks this much at once, the newest first, while
 // it can still compute the damaged ones again.
 constexpr Index checked_on_resuming = Index{256} << 20;
 
 std::uint64_t checksum(std::span<const std::byte> bytes) {
-  return XXH3_64bits(bytes.data(), bytes.size());
+  return crc64_ecma_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
 
 // Reads blocks from the spools of all writers, which may be more than can be open at once.
@@ -113,8 +115,7 @@ class SpoolStore final : public Store {
   Progress write(const PixelView& pixels) override {
     const Grid blocks(pixels.box, coding_.block);
     const Index room = encoded_bound(coding_.block.volume() * bytes_per_pixel(spec_.type));
-    const Index cores = tbb::this_task_arena::max_concurrency();
-    const Index batch = std::min(blocks.size(), std::max(batch_bytes / room + 1, cores));
+    const Index batch = std::min(blocks.size(), std::max(batch_bytes / room + 1, cores_));
     const auto buffer = std::make_unique_for_overwrite<std::byte[]>(batch * room);
 
     Progress progress;
@@ -123,7 +124,7 @@ class SpoolStore final : public Store {
       const Index count = std::min(batch, blocks.size() - first);
       const auto encoded = std::span(progress.blocks).subspan(first, count);
       std::vector<iovec> pieces(count);
-      tbb::parallel_for(Index{0}, count, [&](Index i) {
+      spread_over_cores(count, [&](Index i) {
         const Box box = blocks.piece(first + i);
         const Index number = number_of(box);
         const std::span<std::byte> out(buffer.get() + i * room, room);
@@ -229,11 +230,8 @@ class SpoolStore final : public Store {
     Index next = 0;
     std::size_t turn = 0;
 
-    const auto choose = [&](tbb::flow_control& flow) -> Batch* {
-      if (next == std::ssize(blocks) || (keep_going && !keep_going())) {
-        flow.stop();
-        return nullptr;
-      }
+    const auto choose = [&]() -> Batch* {
+      if (next == std::ssize(blocks) || (keep_going && !keep_going())) return nullptr;
       Batch& batch = batches[turn++ % batches.size()];
       const Index first = next;
       batch.size = 0;
@@ -261,11 +259,20 @@ class SpoolStore final : public Store {
       hidden_.partial().write(std::span(batch->bytes).first(batch->size), offset);
       if (spec_.sync) hidden_.partial().write_behind({offset, offset + batch->size});
     };
+    const auto choose_or_stop = [&](tbb::flow_control& flow) {
+      Batch* batch = choose();
+      if (batch == nullptr) flow.stop();
+      return batch;
+    };
     using Mode = tbb::filter_mode;
-    tbb::parallel_pipeline(batches.size(),
-                           tbb::make_filter<void, Batch*>(Mode::serial_in_order, choose) &
-                               tbb::make_filter<Batch*, Batch*>(Mode::parallel, read) &
-                               tbb::make_filter<Batch*, void>(Mode::serial_in_order, write));
+    if (file_size_ <= copied_alone_bytes) {
+      while (Batch* batch = choose()) write(read(batch));
+    } else {
+      tbb::parallel_pipeline(batches.size(),
+                             tbb::make_filter<void, Batch*>(Mode::serial_in_order, choose_or_stop) &
+                                 tbb::make_filter<Batch*, Batch*>(Mode::parallel, read) &
+                                 tbb::make_filter<Batch*, void>(Mode::serial_in_order, write));
+    }
     return next == std::ssize(blocks);
   }
 
@@ -275,6 +282,7 @@ class SpoolStore final : public Store {
   Index writer_;
   BlockCoding coding_;
   Grid grid_;
+  Index cores_ = allowed_cores();
   std::atomic<bool> in_memory_;
   std::atomic<bool> syncing_ = false;
   std::atomic<bool> corrupt_ = false;

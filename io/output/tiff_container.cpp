@@ -32,7 +32,14 @@ BlockCoding choose_coding(const OutputSpec& spec, bool for_imagej) {
   }
   // ImageJ reads neither tiles nor predictors. Tiles would pad a narrow image for nothing.
   coding.padded = coding.prediction != Prediction::none && width > 2 * usual_block_side;
-  if (coding.padded) {
+  if (coding.padded && coding.prediction == Prediction::floating_point &&
+      spec.compression == Compression::deflate) {
+    // Rows this long let each byte plane be coded in its own way, which is twice as fast.
+    constexpr Index long_row = 1024;
+    const Index rows = block_side(usual_block_pixels / long_row, spec.preferred_block.height);
+    coding.block = {round_up(ceil_div(width, std::max<Index>(width / long_row, 1)), 16),
+                    std::min(rows, round_up(height, 16))};
+  } else if (coding.padded) {
     coding.block = {
         std::min(block_side(usual_block_side, spec.preferred_block.width), round_up(width, 16)),
         std::min(block_side(usual_block_side, spec.preferred_block.height), round_up(height, 16))};

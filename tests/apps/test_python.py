@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import dask.array
+import h5py
 import halotile as ht
 import numpy as np
 import pytest
@@ -209,6 +210,23 @@ found = halotile.info("a.tif")
 print(locale.str(0.5), found["nodata"], found["axes"][0]["step"])
 """
     assert python(script, LOCPATH=str(Path.cwd())) == "0,5 [-99.5] 0.4\n"
+
+
+def test_hdf5_plugins_serve_the_module(halotile, noise):
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("data", data=noise() // 4096, compression="lzf")
+    ht.filter("in.h5", "out.tif", "copy")
+    assert_array_equal(tifffile.imread("out.tif"), noise() // 4096)
+
+
+def test_the_environment_is_left_as_it_was(halotile):
+    script = """
+import halotile, subprocess
+before = subprocess.check_output("env")
+halotile.devices()
+print(subprocess.check_output("env") == before)
+"""
+    assert python(script) == "True\n"
 
 
 def test_devices(halotile):

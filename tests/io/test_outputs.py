@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import h5py
@@ -47,6 +48,26 @@ def test_every_reader_gets_the_last_pixel(convert, codec, dtype, width):
         convert("in.tif", "out.h5", f"--compress={codec}", f"--dtype={dtype}")
         with h5py.File("out.h5") as file:
             assert_array_equal(file["data"][()], pixels.astype(dtype), strict=True)
+
+
+@pytest.mark.parametrize("width", [700, 1030, 2500])
+def test_deflate_suits_each_kind_of_byte_plane(convert, width):
+    random = np.random.default_rng(width)
+    noise = random.normal(3000, 20, (128, width))
+    sparse = np.where(random.random(noise.shape) < 0.002, noise, 1)
+    lopsided = np.where(np.arange(width) % 256 < 200, noise.round(), noise)
+    bands = {"noise": noise, "whole": noise.round(), "flat": noise * 0, "sparse": sparse}
+    bands |= {"lopsided": lopsided, "repeated": noise[:64].repeat(2, 0)}
+    for name, band in bands.items():
+        pixels = band.astype("float32")
+        tifffile.imwrite("in.tif", pixels, compression="deflate", predictor=True)
+        convert("in.tif", "out.tif", "--compress=deflate")
+        convert("in.tif", "out.h5", "--compress=deflate")
+        assert_array_equal(tifffile.imread("out.tif"), pixels, name)
+        with h5py.File("out.h5") as file:
+            assert_array_equal(file["data"][()], pixels, name)
+        limit = 1.15 * Path("in.tif").stat().st_size + 0.03 * pixels.nbytes
+        assert max(Path(f"out.{kind}").stat().st_size for kind in ["tif", "h5"]) < limit, name
 
 
 GCPS = ["-gcp", 0, 0, 10, 50, "-gcp", 70, 0, 11, 50.1, "-gcp", 0, 45, 10.1, 49]

@@ -119,6 +119,12 @@ def test_a_page_cut_out_of_a_stack_is_one_frame(halotile, noise):
     assert "ImageJ description" in halotile.stderr
 
 
+@pytest.mark.parametrize("frames", ["22222222222222222222223", "1.5", '"2"'])
+def test_a_shape_of_no_whole_numbers_is_only_text(halotile, noise, frames):
+    write(noise((4, 8)), description=f'{{"shape": [{frames}, 4, 8]}}', metadata=None)
+    assert_array_equal(halotile.result("in.tif"), noise((4, 8)))
+
+
 def test_ome_planes_in_other_files(halotile, noise):
     planes = noise((2, 20, 30))
     data = "".join(

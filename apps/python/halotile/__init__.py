@@ -7,16 +7,16 @@ file, such as ``{"name": "kernel", "weights": w}``. Options are the command line
 
 from __future__ import annotations
 
-import json
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
 
 from . import _core
 
-# NumPy takes longer to import than a scan takes to filter, so only arrays bring it in.
+# Importing NumPy, or even `typing` and `json`, takes longer than a small file takes to filter.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from numpy.typing import ArrayLike, NDArray
 
 __all__ = [
@@ -33,7 +33,7 @@ __all__ = [
 __version__ = _core.version()
 
 Path = str | os.PathLike[str]
-Step = str | Mapping[str, Any]
+Step = str | Mapping[str, object]
 Progress = Callable[[int, int], object]
 
 
@@ -79,7 +79,7 @@ def _step(step: Step) -> tuple[bytes, dict[str, bytes], NDArray[Any] | None]:
         return _text("step", step), {}, None
     if not isinstance(step, Mapping) or "name" not in step:
         raise UsageError(f"a step is a text, or a dictionary with a 'name', not {step!r}")
-    parameters = dict(step)
+    parameters: dict[str, Any] = dict(step)
     name, weights = parameters.pop("name"), parameters.pop("weights", None)
     if weights is not None:
         import numpy as np
@@ -97,11 +97,13 @@ def _steps(steps: Step | Iterable[Step]) -> list[tuple[bytes, dict[str, bytes], 
     return [_step(step) for step in ([steps] if isinstance(steps, str | Mapping) else steps)]
 
 
-def _told(outcome: tuple[str, list[str]], options: Mapping[str, Any]) -> dict[str, Any]:
+def _told(outcome: tuple[dict[str, Any], list[str]], options: Mapping[str, Any]) -> dict[str, Any]:
     report, notes = outcome
     for note in [] if options.get("quiet") else notes:
+        import warnings
+
         warnings.warn(note, Note, stacklevel=3)
-    return dict(json.loads(report)) if report else {}
+    return report
 
 
 def filter(
@@ -187,9 +189,9 @@ def apply(
 
 def info(file: Path, **options: Any) -> dict[str, Any]:
     """What a file holds and how it was made, as ``halotile info --json`` gives it."""
-    return dict(json.loads(_core.info(_text("file", file), _settings(options))))
+    return _core.info(_text("file", file), _settings(options))
 
 
 def devices() -> list[dict[str, Any]]:
     """The OpenCL devices. Their indices are those that the option `devices` takes."""
-    return list(json.loads(_core.devices()))
+    return _core.devices()

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/per_thread.hpp"
 #include "io/input/chunked_storage.hpp"
 #include "io/input/decompress.hpp"
 #include "io/input/hdf5/dataset.hpp"
@@ -137,9 +138,9 @@ class OwnDecoder final : public LibraryDecoder {
     const Corner corner = corner_of(number);
     const std::size_t size = bytes.size();
     // Each filter takes the data from one of two buffers to the other.
-    thread_local Bytes kept;
+    struct Kept : Bytes {};
     Bytes large;
-    Bytes& other = size > (1 << 20) ? large : kept;
+    Bytes& other = size > (1 << 20) ? large : per_thread<Kept>();
     std::span<const std::byte> data;
     std::uint32_t skipped = 0;
     {

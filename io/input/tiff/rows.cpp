@@ -2,26 +2,48 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
+#include "engine/per_thread.hpp"
 #include "io/input/conversion.hpp"
 
 namespace halotile {
 namespace {
 
 using Byte = std::uint8_t;
+struct Row : std::vector<Byte> {};
 
 template <typename Word>
 HALOTILE_VECTORIZED void swap_bytes(Word* words, Index count) {
   for (Index i = 0; i < count; ++i) words[i] = byte_swapped(words[i]);
 }
 
-template <typename Word>
-void accumulate(Word* words, Index count, Index distance) {
-  for (Index first = 0; first < distance; ++first) {
-    Word sum = 0;
-#pragma GCC unroll 8
-    for (Index i = first; i < count; i += distance) words[i] = sum += words[i];
+// Running sums of 16 bytes of words, by adding them to themselves one, two, four... lanes further.
+template <std::size_t by = 1, typename Vector, std::size_t... lane>
+[[gnu::always_inline]] inline Vector running_sums(Vector words,
+                                                  std::index_sequence<lane...> lanes) {
+  if constexpr (by < sizeof...(lane)) {
+    words += __builtin_shufflevector(Vector{}, words, (lane + sizeof...(lane) - by)...);
+    return running_sums<2 * by>(words, lanes);
   }
+  return words;
+}
+
+// Each word becomes the sum of itself and of every `distance`th word before it.
+template <typename Word>
+HALOTILE_VECTORIZED void accumulate(Word* words, Index count, Index distance) {
+  using Vector [[gnu::vector_size(16)]] = Word;
+  constexpr Index lanes = 16 / sizeof(Word);
+  Index i = 0;
+  for (Vector before{}; distance == 1 && i + lanes <= count; i += lanes) {
+    Vector own{};
+    std::memcpy(&own, words + i, sizeof own);
+    own = running_sums(own, std::make_index_sequence<lanes>());
+    const Vector sums = before + own;
+    std::memcpy(words + i, &sums, sizeof sums);
+    before += own[lanes - 1];
+  }
+  for (i = std::max(i, distance); i < count; ++i) words[i] += words[i - distance];
 }
 
 // The floating-point predictor stores the most significant bytes of a row first.
@@ -66,7 +88,7 @@ void restore_row(const PageKind& kind, const PageCoding& coding, const std::byte
     if (coding.predictor == PREDICTOR_HORIZONTAL) accumulate(words, count, kind.interleaved());
     return;
   }
-  thread_local std::vector<Byte> row;
+  Row& row = per_thread<Row>();
   row.resize(stored_bytes + 8);
   std::memcpy(row.data(), stored, stored_bytes);
   if (coding.predictor == PREDICTOR_FLOATINGPOINT) {

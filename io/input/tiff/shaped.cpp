@@ -11,7 +11,10 @@ std::optional<ShapedDescription> parse_shaped(std::string_view description, cons
   std::string names;
   try {
     const nlohmann::json json = nlohmann::json::parse(description);
-    shape = json.at("shape").get<std::vector<Index>>();
+    for (const nlohmann::json& size : json.at("shape")) {
+      if (!size.is_number_integer()) return std::nullopt;
+      shape.push_back(size.get<Index>());
+    }
     names = json.value("axes", "");
     shaped.truncated = json.value("truncated", false);
     shaped.text = json.value("description", "");
