@@ -63,7 +63,11 @@ class Inputs:
             command = ["halotile", "synth", str(path), *size, f"--seed={scan.seed}"]
             subprocess.run([*command, "--no-sync", "--quiet"], check=True)
         elif extension == ".tif":
-            tifffile.imwrite(path, self.array(scan), photometric="minisblack", **options)
+            options = options | {"photometric": "minisblack", "bigtiff": scan.pixels > 2e8}
+            if "tile" in options:  # no writer pads small frames to many times their size
+                sides = zip(options["tile"], (scan.height, scan.width), strict=True)
+                options["tile"] = [min(tile, -(-side // 16) * 16) for tile, side in sides]
+            tifffile.imwrite(path, self.array(scan), **options)
         elif extension == ".h5":
             with h5py.File(path, "w") as file:
                 file.create_dataset("data", data=self.array(scan), **options)

@@ -88,8 +88,9 @@ class Track:
         self,
         calls: dict[str, Callable[[], object]],
         before: Callable[[str], None] = lambda name: None,
+        check: Callable[[str], None] = lambda name: None,
     ) -> dict[str, float]:
-        """One round warms up. A peer that takes twice as long as another there is not repeated."""
+        """One round warms up, and the next is checked. Peers at twice the best are not repeated."""
         samples: dict[str, list[float]] = {name: [] for name in calls}
         for round_number in range(self.repeats + 1):
             for name, call in calls.items():
@@ -100,13 +101,21 @@ class Track:
                 begin = time.perf_counter()
                 call()
                 samples[name].append(time.perf_counter() - begin)
+                if round_number == 1:
+                    check(name)
         return {name: statistics.median(times[1:]) for name, times in samples.items()}
 
-    def processes(self, commands: dict[str, Command], cold: str = "") -> dict[str, float]:
-        """Each command writes into the folder of its name, which is emptied before it starts."""
+    def processes(
+        self, commands: dict[str, Command], check: Callable[[str], None], cold: str = ""
+    ) -> dict[str, float]:
+        """Each command writes into the folder of its name.
+
+        All outputs are removed before each run. The kernel would otherwise slow one program down to
+        the disk's rate for the pages that the others have left unwritten.
+        """
 
         def prepare(name: str) -> None:
-            shutil.rmtree(self.outputs / name, ignore_errors=True)
+            shutil.rmtree(self.outputs, ignore_errors=True)
             (self.outputs / name).mkdir(parents=True)
             if name == "durable":
                 os.sync()
@@ -117,7 +126,9 @@ class Track:
             return lambda: subprocess.run(command, check=True)
 
         os.sync()
-        return self.medians({name: call_of(c) for name, c in commands.items()}, prepare)
+        seconds = self.medians({name: call_of(c) for name, c in commands.items()}, prepare, check)
+        shutil.rmtree(self.outputs)
+        return seconds
 
     def halotile(
         self, source: str, target: Path, work: Work, interface: str = "command"
@@ -210,23 +221,23 @@ class Track:
         if durable:
             commands["durable"] = self.halotile(source, target("durable"), work)
             commands["durable"].remove("--no-sync")
-        seconds = self.processes(commands, source if cold else "")
+        windows, sizes = {}, {}
 
-        subprocess.run(
-            ["halotile", "verify", source, target("halotile")],
-            check=True,
-            stdout=subprocess.DEVNULL,
-        )
+        def check(name: str) -> None:
+            if name == "halotile":
+                verify = ["halotile", "verify", source, str(target(name))]
+                subprocess.run(verify, check=True, stdout=subprocess.DEVNULL)
+            if name == "halotile" or name[0].isupper():
+                windows[name], sizes[name] = window_of_file(target(name)), target(name).stat().st_size
+
+        seconds = self.processes(commands, check, source if cold else "")
         row = best_of(case, seconds)
-        demand_alike(window_of_file(target("halotile")), window_of_file(target(row.peer)), row.peer)
+        demand_alike(windows["halotile"], windows[row.peer], row.peer)
         row.more["copy"] = f"{seconds['copy'] / row.seconds:.0%}"
         if durable:
             row.more["durable"] = f"{1000 * seconds['durable']:.0f} ms"
         if work.compress != "none":
-            row.more["size"] = (
-                f"{target('halotile').stat().st_size / target(row.peer).stat().st_size:.0%}"
-            )
-        shutil.rmtree(self.outputs)
+            row.more["size"] = f"{sizes['halotile'] / sizes[row.peer]:.0%}"
         return row
 
     def arrays(

@@ -118,13 +118,12 @@ def batch(track: Track, scan: Scan, count: int, peers: dict[str, str]) -> Row:
         commands[name] = track.peer(
             module, work, [(str(s), track.outputs / name / Path(s).name) for s in sources]
         )
-    seconds: dict[str, float] = {}
     windows = {}
-    # One at a time, so that the outputs of only one take up the disk.
-    for name, command in commands.items():
-        seconds |= track.processes({name: command})
+
+    def check(name: str) -> None:
         windows[name] = window_of_file(track.outputs / name / f"{count - 1}.tif")
-        shutil.rmtree(track.outputs)
+
+    seconds = track.processes(commands, check)
     row = best_of(f"{count} files of {scan.width}x{scan.height}", seconds)
     demand_alike(windows["halotile"], windows[row.peer], row.peer)
     disk = disk_seconds(folder, count, 4 * scan.pixels)

@@ -25,7 +25,7 @@ def draw_scan(dice: random.Random, least: float, most: float) -> Scan:
     pixels = between(dice, least, most)
     frames = int(between(dice, 2, max(pixels / 64**2, 2))) if dice.random() < 0.2 else 1
     aspect = between(dice, 1 / 400, 400) if dice.random() < 0.25 else between(dice, 0.5, 2)
-    width = max(int(math.sqrt(pixels / frames * aspect)), 64)
+    width = max(int(min(math.sqrt(pixels / frames * aspect), pixels / frames / 64)), 64)
     return Scan(width, max(int(pixels / frames / width), 64), frames, dice.choice(TYPES))
 
 
