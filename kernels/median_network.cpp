@@ -25,7 +25,7 @@ class NetworkWriter {
 
   int value(const std::string& expression) {
     const auto [entry, is_new] = values_.emplace(expression, values_.size());
-    if (is_new) text_ += fmt::format(" \\\n  const vfloat v{} = {};", entry->second, expression);
+    if (is_new) text_ += fmt::format(" \\\n  const Ranked v{} = {};", entry->second, expression);
     return entry->second;
   }
 

@@ -138,6 +138,20 @@ PerStage<TimeSpan> OpenClSlot::times(const Transfers& transfers,
   return stages;
 }
 
+// On a CPU the passes take a band strip by strip, so that what lies between them stays in the
+// core's cache. Others pay too much for a launch, and an FFT has blocks of its own.
+Index OpenClSlot::strip_width(const StagedTile& tile) const {
+  constexpr Index strip_pixels = Index{1} << 16;
+  const FilterTraits& filter = tile.filter->traits();
+  const Shape output = tile.output.box.shape();
+  const Shape input = tile.inputs.front().pixels.box.shape();
+  if (!device_.settings().computes_in_slot || filter.scratch_planes == 0 || filter.block.area() > 1)
+    return output.width;
+  const Index least = std::max<Index>(16 * (input.width - output.width), 256);
+  const Index wanted = std::max(strip_pixels / input.height / input.frames, least);
+  return round_up(ceil_div(output.width, std::max<Index>(output.width / wanted, 1)), 96);
+}
+
 TileOutcome OpenClSlot::process(const StagedTile& tile) {
   Transfers transfers;
   try {
@@ -149,14 +163,19 @@ TileOutcome OpenClSlot::process(const StagedTile& tile) {
     }
     const Plane output = plane_for(0, tile.output, transfers);
     workspace_.state_->first_pass = cl::Event();
-    const ValueRange range = tile.filter->apply(workspace_, inputs, output);
+    bool nodata = false;
+    const auto [x, y] = output.box.rect();
+    for (Index left = x.begin, width = strip_width(tile); left < x.end; left += width) {
+      const Plane strip = output.crop({{left, std::min(left + width, x.end)}, y});
+      nodata |= tile.filter->apply(workspace_, inputs, strip).nodata;
+    }
     const Clock::time_point download_queued = Clock::now();
     download(output, tile.output, transfers);
     queue().flush();
     if (turn) turn.unlock();
     transfers.download.wait();  // unlike `finish`, this reports a command that failed
     if (device_.settings().is_host) queue().finish();
-    return {times(transfers, download_queued), range.nodata, inputs.front().is_image};
+    return {times(transfers, download_queued), nodata, inputs.front().is_image};
   } catch (const cl::Error& error) {
     clFinish(queue()());  // queued commands still use the staging memory
     throw device_.failure(error);

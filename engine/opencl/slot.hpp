@@ -35,6 +35,7 @@ class OpenClSlot final : public Slot {
   Plane plane_for(std::size_t index, const PixelView& pixels, Transfers& transfers);
   Plane upload(std::size_t index, const PixelView& pixels, Transfers& transfers);
   void download(const Plane& plane, const PixelView& pixels, Transfers& transfers);
+  Index strip_width(const StagedTile& tile) const;
   PerStage<TimeSpan> times(const Transfers& transfers, Clock::time_point download_queued) const;
 
   DeviceState& device_;

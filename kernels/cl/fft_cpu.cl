@@ -53,22 +53,28 @@ INLINE void copy_transposed(global const Point* from, global Point* to) {
   }
 }
 
-// Loads LANES rows of one block, of which `filled` columns and rows are not zero.
-INLINE void load_rows(Input in, int4 at, int2 filled, float scale, global vfloat* parts) {
+// Loads LANES rows of one block, of which `filled` columns and rows are not zero. The kernel is
+// floats whatever the input is, which spares a second program.
+INLINE void load_rows(Input in, int4 at, int2 filled, float scale, bool is_kernel,
+                      global vfloat* parts) {
   IN_TURN for (int x = 0; x < SIZE_X; x += LANES) {
     vfloat square[LANES];
-    if (x + LANES <= filled.x && LANES <= filled.y) {
+    if (x + LANES <= filled.x && LANES <= filled.y && !is_kernel) {
       UNROLLED for (int y = 0; y < LANES; ++y) {
         square[y] = load_input(in, at, x, y) * scale;
         __builtin_prefetch(in + offset_of(at, x, y + LANES), 0, 2);
       }
     } else {
       const vint inside = lane_columns(x) < filled.x;
-      UNROLLED for (int y = 0; y < LANES; ++y) {
-        square[y] = 0.0f;
-        if (x < filled.x && y < filled.y)
-          square[y] = inside ? load_input(in, at, x, y) * scale : square[y];
+      vfloat rows[LANES];
+      IN_TURN for (int y = 0; y < LANES; ++y) {
+        rows[y] = 0.0f;
+        if (x >= filled.x || y >= filled.y) continue;
+        const vfloat pixels =
+            is_kernel ? load_float((global const float*)in, at, x, y) : load_input(in, at, x, y);
+        rows[y] = inside ? pixels * scale : rows[y];
       }
+      UNROLLED for (int y = 0; y < LANES; ++y) square[y] = rows[y];
     }
     transpose(square);
     UNROLLED for (int i = 0; i < LANES; ++i) parts[2 * (x + i)] = square[i];
@@ -112,7 +118,7 @@ kernel void correlate(Input in, int4 in_at, global float* out, int4 out_at, int2
       IN_TURN for (int part = 0; part < 2; ++part) {
         const int4 at =
             on_frame(in_at, corner.z) + (int4)(corner.x + part * grid.x, corner.y + top, 0, 0);
-        load_rows(in, at, (int2)(part ? filled.y : filled.x, filled.z - top), scale,
+        load_rows(in, at, (int2)(part ? filled.y : filled.x, filled.z - top), scale, grid.y == 0,
                   (global vfloat*)line + part);
       }
       split_to_64(line, ROW_LINE, twiddles, false);

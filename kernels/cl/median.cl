@@ -12,6 +12,14 @@
 #define HIGH(a, b) ((a) > (b) ? (a) : (b))
 #endif
 
+// A CPU sorts twice as many 16-bit pixels at once as floats.
+#define SORTS_SHORTS (!GPU && !MASKED && INPUT == UINT16_BUFFER)
+#if SORTS_SHORTS
+typedef ushort Ranked __attribute__((ext_vector_type(2 * LANES), aligned(2)));
+#else
+typedef vfloat Ranked;
+#endif
+
 // Nodata stands in as infinities, high and low by turns. That leaves element n/2 of the n valid
 // pixels in the middle.
 INLINE vfloat ranked(vfloat pixels, float mark, vfloat* stand_in) {
@@ -28,7 +36,17 @@ kernel void median(Input in, int4 in_at, global float* restrict out, int4 out_at
   ENTER_FRAME(in_at);
   ENTER_FRAME(out_at);
   FOR_EACH_VECTOR(size, ROWS) {
-#if MASKED
+#if SORTS_SHORTS
+#define PIXEL(i, j) \
+  *(global const Ranked*)(in + offset_of(in_at, x + i, min(y + j, size.y + SIZE - 2)))
+#define RESULT(row, value)                                                          \
+  if (y + row < size.y) {                                                           \
+    store_float(out, out_at, x, y + row, size.x, CONVERT(float, value.lo));         \
+    store_float(out, out_at, x + LANES, y + row, size.x, CONVERT(float, value.hi)); \
+  }
+    NETWORK
+    x += LANES;
+#elif MASKED
     vfloat result = settled(marked(load_input(in, in_at, x + SIZE / 2, y + SIZE / 2), mark));
     const vint changes = filling ? is_nodata(result) : !is_nodata(result);
     if (ANY(changes)) {

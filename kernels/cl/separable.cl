@@ -96,6 +96,20 @@ INLINE void add_row(vfloat sums[4][3], Input in, int4 at, int x, int y, constant
   }
 }
 
+// Adds the pixels from `begin` to `end` of four rows to the vectors from `first` to `last`. If
+// those are `shared`, one load serves all three, each at its own tap; most loads cross a cache
+// line.
+INLINE void add_taps(vfloat sums[4][3], const float* rows, constant float* across, int begin,
+                     int end, const int first, const int last, const bool shared) {
+  _Pragma("nounroll") for (int i = begin; i < end; ++i) {
+    UNROLLED for (int r = 0; r < 4; ++r) UNROLLED for (int v = first; v <= last; ++v) {
+      const float* pixels = rows + r * PITCH * LANES + i + (shared ? 0 : v * LANES);
+      const float weight = across[i - (shared ? v * LANES : 0)];
+      sums[r][v] = fma((vfloat)weight, *(const unaligned_float*)pixels, sums[r][v]);
+    }
+  }
+}
+
 kernel void separable(Input in, int4 in_at, global float* restrict out, int4 out_at, int2 size,
                       constant float* across, constant float* down, int2 taps, int strip) {
   ENTER_FRAME(in_at);
@@ -116,12 +130,15 @@ kernel void separable(Input in, int4 in_at, global float* restrict out, int4 out
     }
     for (int x = 0; x < columns; x += 3 * LANES) {
       FOR_BLOCK(0, 4) sums[r][v] = 0.0f;
-      _Pragma("nounroll") for (int i = 0; i < taps.x; ++i) {
-        FOR_BLOCK(0, 4) {
-          const vfloat window =
-              *(const unaligned_float*)((const float*)rows[r] + x + i + v * LANES);
-          sums[r][v] = fma((vfloat)across[i], window, sums[r][v]);
-        }
+      const float* from = (const float*)rows + x;
+      if (taps.x < 2 * LANES) {
+        add_taps(sums, from, across, 0, taps.x, 0, 2, false);
+      } else {
+        add_taps(sums, from, across, 0, LANES, 0, 0, true);
+        add_taps(sums, from, across, LANES, 2 * LANES, 0, 1, true);
+        add_taps(sums, from, across, 2 * LANES, taps.x, 0, 2, true);
+        add_taps(sums, from, across, taps.x, taps.x + LANES, 1, 2, true);
+        add_taps(sums, from, across, taps.x + LANES, taps.x + 2 * LANES, 2, 2, true);
       }
       FOR_BLOCK(0, 4) {
         if (y + r < bottom) {

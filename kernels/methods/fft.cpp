@@ -180,8 +180,11 @@ class Fft final : public Method {
         [&](Memory memory) {
           const Scratch kernel = workspace.upload(
               dense_view(table_->data(), PixelType::float32, on_frames(whole(taps_), {0, 1})));
+          // A CPU's program reads the kernel as floats, whatever it has been built for.
+          Plane as_input = kernel.plane;
+          if (!is_gpu(workspace)) as_input.type = input.type;
           run_passes(workspace, {blocks,
-                                 kernel.plane,
+                                 as_input,
                                  output,
                                  {},
                                  {0, 0, 1, 1},

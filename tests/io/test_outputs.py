@@ -70,6 +70,13 @@ def test_deflate_suits_each_kind_of_byte_plane(convert, width):
         assert max(Path(f"out.{kind}").stat().st_size for kind in ["tif", "h5"]) < limit, name
 
 
+def test_an_item_of_no_band_is_not_carried(convert, noise):
+    item = f'<GDALMetadata><Item name="FAR" sample="{2**63 - 1}">1</Item></GDALMetadata>'
+    tifffile.imwrite("in.tif", noise(), extratags=[(42112, "s", 0, item, True)])
+    convert("in.tif", "out.tif")
+    assert b"FAR" not in Path("out.tif").read_bytes()[-2000:]
+
+
 GCPS = ["-gcp", 0, 0, 10, 50, "-gcp", 70, 0, 11, 50.1, "-gcp", 0, 45, 10.1, 49]
 
 

@@ -90,6 +90,13 @@ TEST(Cases, ASideBeyondTheLimitOfImages) {
   }
 }
 
+TEST(Cases, MoreFramesInATileThanAGridTakes) {
+  Dice dice(1);
+  const Image input = noise(dice, {1, 1, 150'000}, PixelType::float32, false);
+  EXPECT_TRUE(same_bits(input.pixels,
+                        Trial{.steps = {parse_step("copy")}, .tile = Extent{1, 1}}.run(input)));
+}
+
 TEST(Cases, WeightsBeyondConstantMemory) {
   Dice dice(2);
   const StepSpec kernel = random_kernel(dice, {129, 129});

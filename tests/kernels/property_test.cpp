@@ -37,9 +37,10 @@ StepSpec draw_step(Dice& dice, bool with_fft) {
 }
 
 struct Drawn {
-  Drawn(unsigned seed, bool with_fft, Index largest_side)
+  Drawn(unsigned seed, bool with_fft, Index largest_side, Extent more = {})
       : dice(seed),
-        shape{dice.size(largest_side), dice.size(largest_side), dice.size(3)},
+        shape{more.width + dice.size(largest_side), more.height + dice.size(largest_side),
+              dice.size(3)},
         input(noise(dice, shape, pick(dice, {PixelType::uint16, PixelType::float32}),
                     dice.between(0, 1) == 1)),
         flat(
@@ -89,6 +90,18 @@ TEST(Chains, AgreeWithTheReferenceAndKeepTheirBits) {
         drawn.dice,
         {{}, {"auto", Upload::image}, {"auto", Upload::buffer}, {"0,0"}, {"0,0,0", Upload::image}});
     ASSERT_TRUE(drawn.keeps_bits(all, devices_for(options)));
+  }
+}
+
+// A CPU takes a wide tile strip by strip.
+TEST(Chains, KeepTheirBitsInWideTiles) {
+  for (unsigned seed = 500; seed < 520; ++seed) {
+    Drawn drawn(seed, false, 8, {2500, 100});
+    SCOPED_TRACE(fmt::format("seed {}: {}", seed, drawn.text()));
+    drawn.trial.tile = drawn.shape.extent();
+    const PixelBuffer all = drawn.trial.run(drawn.input);
+    drawn.trial.tile = {250, 200};
+    ASSERT_TRUE(same_bits(all, drawn.trial.run(drawn.input)));
   }
 }
 

@@ -66,7 +66,7 @@ std::string escaped(const std::string& text) {
 bool of_chosen_band(const GdalItem& item, const Metadata& metadata) {
   const auto samples = std::ranges::find(metadata.axes, "S", &Axis::name);
   const Interval chosen = samples == metadata.axes.end() ? Interval{0, 1} : samples->selected;
-  return !item.sample || chosen == Interval{*item.sample, *item.sample + 1};
+  return !item.sample || (chosen.size() == 1 && chosen.begin == item.sample);
 }
 
 }  // namespace
