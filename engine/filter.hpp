@@ -12,6 +12,9 @@ namespace halotile {
 class Workspace;
 struct Plane;
 
+// The cores that share a tile take no more `scratch_bytes` than this together, unless one needs it.
+inline constexpr Index cpu_scratch_limit = Index{16} << 20;
+
 // What the engine needs to know of a filter, whatever its steps are.
 struct FilterTraits {
   Border border;
@@ -20,8 +23,8 @@ struct FilterTraits {
   Extent block{1, 1};
   // Images of one frame, such as a flat, that are read beside the input.
   std::vector<std::shared_ptr<Source>> side_inputs;
-  // Working memory on a device: float planes as large as the input, and bytes beyond those, for
-  // each tile under way; and bytes that all tiles share.
+  // Working memory on a device: float planes as large as the input for each tile under way, bytes
+  // for each core that works on one, and bytes that all tiles share.
   Index scratch_planes = 0;
   Index scratch_bytes = 0;
   Index shared_bytes = 0;

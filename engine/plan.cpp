@@ -208,7 +208,12 @@ class Planner {
 
   Index scratch_bytes(Shape tile) const {
     const Index plane = 4 * input_extents(tile).front().area() * tile.frames;
-    return filter_.scratch_planes * plane + filter_.scratch_bytes;
+    const bool has_pool = std::ranges::any_of(devices_, [](const DeviceLimits& device) {
+      return device.is_host && !device.computes_in_slot;
+    });
+    const Index for_pool =
+        has_pool ? std::min(filter_.scratch_bytes * allowed_cores(), cpu_scratch_limit) : 0;
+    return filter_.scratch_planes * plane + std::max(filter_.scratch_bytes, for_pool);
   }
 
   // Enough to keep each chunk from the first tile that needs it until the last one has passed.

@@ -87,7 +87,8 @@ TileRecord carry_tile(const Task& task, const Box& box, Slot& slot, const Device
 }
 
 void serve_slot(Scheduler& scheduler, Device& device, Scheduler::Puller puller,
-                ThreadLimit& threads, bool memory_is_bounded) {
+                ThreadLimit& threads, bool memory_is_bounded,
+                const std::function<void()>& after_tile) {
   using Order = Scheduler::Order;
   std::shared_ptr<Slot> slot;  // made on first use, so a small job pays for one
   for (Order order; (order = scheduler.next(puller)).kind != Order::leave;) {
@@ -111,6 +112,7 @@ void serve_slot(Scheduler& scheduler, Device& device, Scheduler::Puller puller,
     } catch (...) {
       scheduler.tile_failed(order, puller.device, std::current_exception());
     }
+    if (after_tile) after_tile();
   }
 }
 
@@ -131,13 +133,21 @@ std::vector<DeviceLimits> limits_for_run(const Devices& devices, std::optional<i
   return all;
 }
 
-// With `caller_serves`, the calling thread is the first slot, and nothing polls `keep_going`.
+// With `caller_serves`, the calling thread is the first slot, and polls between its tiles.
 RunReport run_slots(const Devices& devices, const std::vector<DeviceLimits>& limits,
                     const TaskFeed& feed, const RunOptions& options, bool caller_serves) {
   Scheduler scheduler(limits, feed, options);
   ThreadLimit threads(options.threads);
-  const auto serve = [&](Scheduler::Puller puller) {
-    serve_slot(scheduler, *devices[puller.device], puller, threads, options.memory.has_value());
+  const auto serve = [&](Scheduler::Puller puller, const std::function<void()>& after_tile = {}) {
+    serve_slot(scheduler, *devices[puller.device], puller, threads, options.memory.has_value(),
+               after_tile);
+  };
+  constexpr std::chrono::milliseconds interval{100};
+  Clock::time_point next_poll = Clock::now() + interval;
+  const auto poll = [&] {
+    if (Clock::now() < next_poll) return;
+    next_poll = Clock::now() + interval;
+    if (options.keep_going && !options.keep_going(scheduler.pixels_done())) scheduler.stop();
   };
   std::list<Worker> slots;
   try {
@@ -146,11 +156,9 @@ RunReport run_slots(const Devices& devices, const std::vector<DeviceLimits>& lim
         slots.emplace_back([&, device, slot] { serve({device, slot}); }, limits[device].cores);
       }
     }
-    if (caller_serves) serve({});
+    if (caller_serves) serve({}, poll);
     for (const Worker& slot : slots) {
-      while (slot.done().wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
-        if (options.keep_going && !options.keep_going(scheduler.pixels_done())) scheduler.stop();
-      }
+      while (slot.done().wait_until(next_poll) != std::future_status::ready) poll();
       slot.done().get();
     }
   } catch (...) {

@@ -114,7 +114,9 @@ bool Scheduler::is_wanted(int device) const {
 // A device passes on a tile if the others would be done with all the work before it was done with
 // this. It never passes when it has nothing and no other would be sooner, so work cannot stall.
 bool Scheduler::would_delay_the_end(int device, Index pixels) const {
-  if (devices_.size() == 1) return false;
+  // Slots that compute their own tiles are all as fast as a core.
+  if (devices_.size() == 1 || std::ranges::all_of(devices_, &DeviceLimits::computes_in_slot))
+    return false;
   const double own_rate = ledger_.rate(device);
   if (own_rate == 0) return pixels_under_way_[device] > 0;
   if (!feed_ended_) return false;

@@ -15,7 +15,8 @@
 
 namespace halotile {
 
-enum class Format { tiff, hdf5, raw, memory };
+// `other` has no metadata beyond what all formats share.
+enum class Format { tiff, hdf5, other };
 
 // The contents of an HDF5 attribute or small dataset. Those that hold references or sequences
 // cannot be copied to another file, and are left out.
@@ -140,7 +141,7 @@ struct Hdf5Metadata {
 };
 
 struct Metadata {
-  Format format = Format::raw;
+  Format format = Format::other;
   SampleType sample_type;
   // Every axis, outermost first. An HDF5 dataset's are its dimensions, one for one. A TIFF or raw
   // file has no outer axis of length 1.

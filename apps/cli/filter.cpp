@@ -30,6 +30,7 @@ Argument steps_argument(std::vector<StepSpec>& steps, std::string help, bool req
 }
 
 int run_in_this_process(const Job& job) {
+  forgo_unselected_gpus(job.options.for_devices());
   Console console(job.options.quiet);
   return console.finish(run_job(job, console.hooks()));
 }

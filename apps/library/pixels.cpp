@@ -185,7 +185,6 @@ Summary stream(const PixelReader& reader, const PixelWriter& writer, const Filte
       throw UsageError("the writer needs write_{}32", is_int32 ? "int" : "float");
     StoredImage image{.name = {"the reader"}, .storage = std::make_shared<ReaderStorage>(reader)};
     image.metadata = {
-        .format = Format::memory,
         .sample_type = parse_sample_type(reader.read_uint16 ? "uint16" : "float32"),
         .axes = array_axes(image.name.text(), {reader.frames, reader.height, reader.width},
                            {.as_result = true})};

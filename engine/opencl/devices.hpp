@@ -45,6 +45,10 @@ void check_device_selection(const std::string& selection);
 // before OpenCL is started on a thread of its own.
 void prepare_for_drivers(const DeviceOptions& options);
 
+// Spares a job on the CPU the start of the GPUs' driver. The process cannot use them afterwards, so
+// it is for programs and not for libraries.
+void forgo_unselected_gpus(const DeviceOptions& options);
+
 // These two start OpenCL on first use, and leave the process's signal handlers as they were.
 std::vector<DeviceInfo> list_devices(std::optional<int> threads = std::nullopt);
 // Never empty: throws a DeviceError if nothing matches.

@@ -122,6 +122,8 @@ std::string format_pci(cl_uint domain, cl_uint bus, cl_uint slot, cl_uint functi
 
 void set_environment(std::optional<int> threads) { added_variables(threads); }
 
+void hide_gpus() { setenv("CUDA_VISIBLE_DEVICES", "", 1); }
+
 const std::vector<cl::Device>& start_opencl(std::optional<int> threads) {
   // The drivers' threads do not survive a fork, and the child's first call would wait for them.
   static const pid_t starter = getpid();

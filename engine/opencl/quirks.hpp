@@ -14,6 +14,9 @@ namespace halotile::quirks {
 // Sets the variables that drivers read as they load, which `start_opencl` takes back.
 void set_environment(std::optional<int> threads);
 
+// NVIDIA's driver takes a quarter of a second to list its cards, unless it is to see none.
+void hide_gpus();
+
 // Loads the drivers, once, and gives the devices of all platforms.
 const std::vector<cl::Device>& start_opencl(std::optional<int> threads);
 

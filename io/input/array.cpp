@@ -37,8 +37,7 @@ class ArrayStorage final : public Storage {
 }  // namespace
 
 Input open_array(const ArrayView& array, const InputOptions& options) {
-  StoredImage image{.name = {"the array"},
-                    .metadata = {.format = Format::memory, .sample_type = array.type}};
+  StoredImage image{.name = {"the array"}, .metadata = {.sample_type = array.type}};
   image.metadata.axes = array_axes(image.name.text(), array.shape, options);
   const std::size_t y = &image.metadata.y() - image.metadata.axes.data();
   image.storage = std::make_shared<ArrayStorage>(array.data, array.shape, array.strides, y);

@@ -6,16 +6,21 @@
 #include "io/input/stored_image.hpp"
 #include "io/signatures.hpp"
 
+// Those that have a signature.
+#define HALOTILE_INPUT_FORMATS tiff_input, hdf5_input
+
 namespace halotile {
+
+extern const InputFormat HALOTILE_INPUT_FORMATS, raw_input;
+
 namespace {
 
-// Those that have a signature.
-constexpr std::array formats{&tiff_input, &hdf5_input};
-
 const InputFormat* recognize(const SourceFile& file) {
-  const auto* found = std::ranges::find_if(
-      formats, [&](const InputFormat* format) { return format->recognizes(file); });
-  return found == formats.end() ? nullptr : *found;
+  using Entry = std::reference_wrapper<const InputFormat>;
+  for (const InputFormat& format : std::initializer_list<Entry>{HALOTILE_INPUT_FORMATS}) {
+    if (format.recognizes(file)) return &format;
+  }
+  return nullptr;
 }
 
 // Formats that users may well try, and that would be noise if they were read as raw.

@@ -29,7 +29,7 @@ StoredImage open_raw(const ImageName& name, const std::shared_ptr<const SourceFi
   const Shape shape =
       raw.height ? Shape{raw.width, *raw.height, units} : Shape{raw.width, units, 1};
   StoredImage image{.name = name,
-                    .metadata = {.format = Format::raw, .sample_type = raw.type},
+                    .metadata = {.sample_type = raw.type},
                     .files = {file->identity()},
                     .layout = "contiguous"};
   std::vector<Axis>& axes =
@@ -42,6 +42,6 @@ StoredImage open_raw(const ImageName& name, const std::shared_ptr<const SourceFi
 
 }  // namespace
 
-const InputFormat raw_input{.format = Format::raw, .name = "raw", .open = open_raw};
+extern const InputFormat raw_input{.name = "raw", .open = open_raw};
 
 }  // namespace halotile

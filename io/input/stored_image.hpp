@@ -22,7 +22,7 @@ struct StoredImage {
 
 // One line of the table of formats. The functions throw Errors that name the file.
 struct InputFormat {
-  Format format;
+  Format format = Format::other;
   std::string_view name;
   bool (*recognizes)(const SourceFile& file);
   StoredImage (*open)(const ImageName& name, const std::shared_ptr<const SourceFile>& file,
@@ -30,10 +30,6 @@ struct InputFormat {
   // Adds the images of a file that may hold several. Gives whether `open` would take one of them.
   bool (*list)(const ImageName& name, const InputOptions& options, nlohmann::ordered_json& into);
 };
-
-extern const InputFormat tiff_input;
-extern const InputFormat hdf5_input;
-extern const InputFormat raw_input;
 
 // The format in which a file is to be read under these options.
 const InputFormat& input_format(const ImageName& name, const SourceFile& file,

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "cl_source.hpp"
-#include "engine/host.hpp"
+#include "engine/filter.hpp"
 #include "kernels/launch.hpp"
 #include "kernels/methods/method.hpp"
 
@@ -14,8 +14,7 @@ namespace {
 constexpr Index smallest_size = 64;
 constexpr Index largest_size = 2048;
 constexpr Index point_bytes = 8;
-// Bounds on the pairs that are under way at once.
-constexpr Index cpu_batch_bytes = Index{16} << 20;
+// A bound on the pairs that are under way at once.
 constexpr Index gpu_batch_bytes = Index{512} << 20;
 
 int log2_of(Index power_of_two) { return std::countr_zero(static_cast<std::size_t>(power_of_two)); }
@@ -115,7 +114,7 @@ Index work_floats(Extent size) { return 2 * size.width * (16 + size.height + 1);
 void run_on_cpu(Workspace& workspace, const Batch& batch) {
   const DeviceTraits& device = workspace.device();
   const Index floats = work_floats(batch.blocks.size);
-  const Index items = std::clamp<Index>(cpu_batch_bytes / (4 * floats), 1,
+  const Index items = std::clamp<Index>(cpu_scratch_limit / (4 * floats), 1,
                                         std::min(batch.pairs, device.compute_units));
   const Scratch work = workspace.borrow(PixelType::float32, whole(Shape{floats, items, 1}));
   workspace.launch(
@@ -165,9 +164,7 @@ class Fft final : public Method {
   Needs needs(Extent image) const override {
     const Blocks blocks = choose_blocks(taps_, image);
     return {.block = blocks.pair(),
-            .scratch_bytes =
-                std::max(4 * work_floats(blocks.size),
-                         std::min(4 * work_floats(blocks.size) * allowed_cores(), cpu_batch_bytes)),
+            .scratch_bytes = 4 * work_floats(blocks.size),
             .shared_bytes = blocks.pair_bytes()};
   }
 

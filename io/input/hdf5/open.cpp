@@ -81,6 +81,6 @@ bool list_datasets(const ImageName& name, const InputOptions&, nlohmann::ordered
 
 }  // namespace
 
-const InputFormat hdf5_input{Format::hdf5, "HDF5", is_hdf5, open_image, list_datasets};
+extern const InputFormat hdf5_input{Format::hdf5, "HDF5", is_hdf5, open_image, list_datasets};
 
 }  // namespace halotile

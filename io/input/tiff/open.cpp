@@ -115,6 +115,6 @@ bool list_series(const ImageName& name, const InputOptions& options, nlohmann::o
 
 }  // namespace
 
-const InputFormat tiff_input{Format::tiff, "TIFF", is_tiff, open_image, list_series};
+extern const InputFormat tiff_input{Format::tiff, "TIFF", is_tiff, open_image, list_series};
 
 }  // namespace halotile
