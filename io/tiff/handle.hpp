@@ -73,7 +73,7 @@ class TiffHandle {
 
  private:
   struct Values {
-    TIFFDataType type = TIFF_NOTYPE;
+    int type = TIFF_NOTYPE;  // as the file has it, so perhaps no TIFFDataType
     const void* data = nullptr;
     std::size_t count = 0;
 

@@ -125,6 +125,15 @@ def test_a_shape_of_no_whole_numbers_is_only_text(halotile, noise, frames):
     assert_array_equal(halotile.result("in.tif"), noise((4, 8)))
 
 
+@pytest.mark.parametrize(("stored", "step"), [(11, 2.5), (0x400C, 1)])
+def test_a_pixel_scale_of_another_type(halotile, noise, stored, step):
+    write(noise(), extratags=[(33550, "f", 3, (2.5, 2.5, 0), True)])
+    entries = [struct.pack("<HHI", 33550, kind, 3) for kind in (11, stored)]
+    Path("in.tif").write_bytes(Path("in.tif").read_bytes().replace(*entries))
+    x = json.loads(halotile("info", "in.tif", "--json").stdout)["axes"][-1]
+    assert x.get("step", 1) == step
+
+
 def test_ome_planes_in_other_files(halotile, noise):
     planes = noise((2, 20, 30))
     data = "".join(

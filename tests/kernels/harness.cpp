@@ -51,7 +51,7 @@ StepSpec random_kernel(Dice& dice, Extent size, int least) {
   return kernel_of(size, weights);
 }
 
-const Devices& devices_for(const DeviceOptions& options) {
+Devices devices_for(const DeviceOptions& options) {
   // Never destroyed, because a driver may be unloaded before static destructors run.
   static auto& open =
       *new std::map<std::tuple<std::string, Upload, std::optional<Blocking>>, Devices>;

@@ -30,7 +30,7 @@ StepSpec ones(Extent size);
 StepSpec random_kernel(Dice& dice, Extent size, int least = -1);
 
 // Opened once for each setting, so that their programs are built once.
-const Devices& devices_for(const DeviceOptions& options = {});
+Devices devices_for(const DeviceOptions& options = {});
 
 // One run from memory to memory.
 struct Trial {

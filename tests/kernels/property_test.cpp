@@ -158,11 +158,10 @@ TEST(Simulated, EveryProgramOnBothKindsOfDevice) {
   const Image flat = noise(dice, {37, 11, 1}, PixelType::uint16, false);
   for (const Blocking blocking : {Blocking::cpu, Blocking::gpu}) {
     // The last device is the simulator, or else the CPU.
-    const Devices& devices =
-        devices_for({std::to_string(list_devices().back().index),
-                     blocking == Blocking::gpu ? Upload::image : Upload::buffer,
-                     {},
-                     blocking});
+    const Devices devices = devices_for({std::to_string(list_devices().back().index),
+                                         blocking == Blocking::gpu ? Upload::image : Upload::buffer,
+                                         {},
+                                         blocking});
     for (const bool gaps : {false, true}) {
       const Image input = noise(dice, flat.shape(), PixelType::uint16, gaps);
       std::vector<Trial> trials{{.steps = {ones({3, 3})}, .output = PixelType::int32},
