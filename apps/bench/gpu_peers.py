@@ -64,8 +64,10 @@ def ways_of(step: Step, border: str) -> dict[str, Way]:
         ways = ways if w.size <= MOST_DIRECT_TAPS else {}
         if w.size > 100:
             convolve = cupyx.scipy.signal.fftconvolve
-            y, x0 = w.shape[0] // 2, w.shape[1] // 2
-            ways["CuPy FFT"] = lambda x: convolve(npp.to_float(x), w)[y:, x0:]
+            top, left = w.shape[0] // 2, w.shape[1] // 2
+            ways["CuPy FFT"] = lambda x: convolve(npp.to_float(x), w)[
+                top : top + x.shape[0], left : left + x.shape[1]
+            ]
     elif step["name"] == "gaussian":
         taps = cupy.asarray(bell(step["sigma"]), "float32")
         ways["NPP"] = lambda x: npp.separable(x, taps)

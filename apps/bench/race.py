@@ -76,6 +76,15 @@ def evict(path: str) -> None:
     os.close(descriptor)
 
 
+def warm_memory(pixels: int) -> None:
+    """Touches and frees about as much memory as any program here takes for these pixels.
+
+    A virtual machine hands idle pages back to its host. Whoever ran after a slow program would pay
+    for getting them again.
+    """
+    np.ones(min(24 * pixels, 12 << 30), "uint8")
+
+
 class Track:
     """A scratch folder, and the rules by which things are timed in it."""
 
@@ -106,7 +115,11 @@ class Track:
         return {name: statistics.median(times[1:]) for name, times in samples.items()}
 
     def processes(
-        self, commands: dict[str, Command], check: Callable[[str], None], cold: str = ""
+        self,
+        commands: dict[str, Command],
+        check: Callable[[str], None],
+        pixels: int,
+        cold: str = "",
     ) -> dict[str, float]:
         """Each command writes into the folder of its name.
 
@@ -121,6 +134,7 @@ class Track:
                 os.sync()
             if cold:
                 evict(cold)
+            warm_memory(pixels)
 
         def call_of(command: Command) -> Callable[[], object]:
             return lambda: subprocess.run(command, check=True)
@@ -228,9 +242,12 @@ class Track:
                 verify = ["halotile", "verify", source, str(target(name))]
                 subprocess.run(verify, check=True, stdout=subprocess.DEVNULL)
             if name == "halotile" or name[0].isupper():
-                windows[name], sizes[name] = window_of_file(target(name)), target(name).stat().st_size
+                windows[name], sizes[name] = (
+                    window_of_file(target(name)),
+                    target(name).stat().st_size,
+                )
 
-        seconds = self.processes(commands, check, source if cold else "")
+        seconds = self.processes(commands, check, scan.pixels, source if cold else "")
         row = best_of(case, seconds)
         demand_alike(windows["halotile"], windows[row.peer], row.peer)
         row.more["copy"] = f"{seconds['copy'] / row.seconds:.0%}"

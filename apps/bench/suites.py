@@ -123,7 +123,7 @@ def batch(track: Track, scan: Scan, count: int, peers: dict[str, str]) -> Row:
     def check(name: str) -> None:
         windows[name] = window_of_file(track.outputs / name / f"{count - 1}.tif")
 
-    seconds = track.processes(commands, check)
+    seconds = track.processes(commands, check, count * scan.pixels // 4)
     row = best_of(f"{count} files of {scan.width}x{scan.height}", seconds)
     demand_alike(windows["halotile"], windows[row.peer], row.peer)
     disk = disk_seconds(folder, count, 4 * scan.pixels)
