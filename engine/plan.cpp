@@ -68,10 +68,7 @@ class Planner {
     const Index least_rows = std::max<Index>(filter_.block.height > 1 ? 1 : worthwhile_rows, 16);
     Shape tile = rounded({all_.width, std::max(area / all_.width, least_rows), frames});
     tile.height = even_out(tile.height, all_.height, unit_.height);
-    // A row of an FFT's blocks is far larger than a core's cache.
-    const bool keeps_to_cache = on_cpus && task_.in_memory && filter_.block.height > 1;
-    const Index most_pixels = keeps_to_cache ? cpu_target_pixels : largest_band_pixels;
-    const Index widest = std::max(most_pixels / frames / tile.height, tile.height);
+    const Index widest = std::max(largest_band_pixels / frames / tile.height, tile.height);
     tile.width = even_out(std::min(widest, all_.width), all_.width, unit_.width);
     return tile;
   }

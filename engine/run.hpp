@@ -40,8 +40,6 @@ struct Task {
   // the task does.
   std::function<void(const TaskResult&)> done;
   Index id = 0;  // for the caller's own use
-  // Neither end is a file, so short rows cost nothing.
-  bool in_memory = false;
 };
 
 // Gives the next task, or nothing when there is none left. Several threads call it at once, so that

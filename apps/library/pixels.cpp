@@ -102,7 +102,7 @@ void refuse_file_options(const Options& options) {
   }
 }
 
-Summary filter_into(const std::shared_ptr<Sink>& sink, const Input& input, const Recipe& recipe,
+Summary filter_into(std::shared_ptr<Sink> sink, const Input& input, const Recipe& recipe,
                     const OnProgress& progress) {
   const Options& options = recipe.options();
   refuse_file_options(options);
@@ -122,9 +122,8 @@ Summary filter_into(const std::shared_ptr<Sink>& sink, const Input& input, const
   const Index all = region.area() * layout.shape.frames;
   RunOptions run_options = options.for_run();
   if (progress) run_options.keep_going = [&](Index pixels) { return progress(pixels, all); };
-  Task task{input.source, bound.filter, sink, region};
-  task.in_memory = sink->memory_for(whole(Shape{})).has_value();
-  const RunReport report = run_task(devices, std::move(task), run_options);
+  const RunReport report =
+      run_task(devices, {input.source, bound.filter, std::move(sink), region}, run_options);
   if (report.pixels < all) throw stopped_failure();
   if (progress) progress(all, all);
   write_reports(

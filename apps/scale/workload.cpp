@@ -126,11 +126,8 @@ class ScanWorkload final : public SharedWorkload {
   }
 
   Task task(Index scans) const {
-    return {.source = std::make_shared<RepeatedSource>(scan_.view(), scans),
-            .filter = bound_.filter,
-            .sink = std::make_shared<NullSink>(),
-            .region = whole(request_.size),
-            .in_memory = true};
+    return {std::make_shared<RepeatedSource>(scan_.view(), scans), bound_.filter,
+            std::make_shared<NullSink>(), whole(request_.size)};
   }
 
   const Recipe recipe_{request_.job.steps, request_.job.options};
